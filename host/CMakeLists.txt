@@ -1,0 +1,1 @@
+# The host's libraries, each of which sees only those that it links.

@@ -1,0 +1,1 @@
+belfry_add_plugin(redirect SOURCES redirect.cpp)

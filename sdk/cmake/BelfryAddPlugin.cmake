@@ -1,0 +1,16 @@
+# belfry_add_plugin(NAME SOURCES file... [LIBRARIES library...])
+#
+# Makes the target NAME_plugin, which builds NAME.so and exports only belfry_describe.
+function(belfry_add_plugin name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_library(${name}_plugin MODULE ${arg_SOURCES})
+  target_link_libraries(${name}_plugin PRIVATE Belfry::sdk ${arg_LIBRARIES})
+  target_link_options(${name}_plugin PRIVATE
+    "LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.map" "LINKER:--as-needed")
+  set_target_properties(${name}_plugin PROPERTIES
+    OUTPUT_NAME ${name}
+    PREFIX ""
+    C_VISIBILITY_PRESET hidden
+    CXX_VISIBILITY_PRESET hidden
+    VISIBILITY_INLINES_HIDDEN ON)
+endfunction()

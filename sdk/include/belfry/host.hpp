@@ -1,0 +1,89 @@
+// What a device says to belfry. belfry/c/device.h has the contract of each call.
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include <belfry/c/device.h>
+#include <belfry/value.hpp>
+
+namespace belfry {
+
+struct Answer {
+  uint32_t outcome = BELFRY_DONE;
+  std::string reason;
+
+  static Answer done() { return {}; }
+  static Answer retry(std::string reason) { return {BELFRY_RETRY, std::move(reason)}; }
+  static Answer failed(std::string reason) { return {BELFRY_FAILED, std::move(reason)}; }
+  static Answer unknown(std::string reason) { return {BELFRY_UNKNOWN, std::move(reason)}; }
+};
+
+struct ParsedJson {
+  Value value;
+  const char* error = nullptr;
+};
+
+// A handle that any thread may copy and use until the device's destructor returns.
+class Host {
+ public:
+  explicit Host(const belfry_device_host* raw) : raw_(raw) {}
+
+  void event(const std::string& signal, const Value& fields, uint32_t flags = 0,
+             uint64_t receipt = 0) const {
+    raw_->event(raw_->context, signal.c_str(), fields.c_value(), flags, receipt);
+  }
+  void report(const std::string& point, const Value& value, bool initial = false) const {
+    raw_->report(raw_->context, point.c_str(), value.c_value(),
+                 initial ? uint32_t{BELFRY_REPORT_INITIAL} : 0);
+  }
+  void online() const { raw_->health(raw_->context, true, ""); }
+  void offline(const std::string& why) const { raw_->health(raw_->context, false, why.c_str()); }
+  void trouble(const std::string& part, const std::string& text) const {
+    raw_->trouble(raw_->context, part.c_str(), text.c_str());
+  }
+  void recovered(const std::string& part) const { trouble(part, ""); }
+  void note(const std::string& text) const {
+    raw_->log(raw_->context, BELFRY_LOG_NOTE, text.c_str());
+  }
+  void error(const std::string& text) const {
+    raw_->log(raw_->context, BELFRY_LOG_ERROR, text.c_str());
+  }
+  void answer(uint64_t attempt, const Answer& answer) const {
+    raw_->answer(raw_->context, attempt, answer.outcome, answer.reason.c_str());
+  }
+  void remember(const Value& memory) const { raw_->remember(raw_->context, memory.c_value()); }
+
+  ParsedJson parse_json(std::string_view text) const {
+    ParsedJson parsed;
+    const auto take = [](void* taker, const belfry_value* value) {
+      *static_cast<Value*>(taker) = Value::copy_of(value);
+    };
+    parsed.error = raw_->parse_json(text.data(), text.size(), take, &parsed.value);
+    return parsed;
+  }
+
+ private:
+  const belfry_device_host* raw_;
+};
+
+struct DeviceSetup {
+  Host host;
+  std::string name;
+  std::string installation;
+  std::string cache_folder;
+  Value options;
+  Value outputs;
+  Value memory;
+};
+
+// One try at an operation. Answer it once, from any thread, with Host::answer.
+struct Attempt {
+  uint64_t id = 0;
+  Value parameters;
+  std::string action_id;
+  std::chrono::milliseconds expires_in{};
+  bool drill = false;
+};
+
+}  // namespace belfry
