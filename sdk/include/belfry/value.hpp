@@ -44,6 +44,15 @@ class Value {
 
   static Value list(std::initializer_list<Value> items = {});
   static Value object(std::initializer_list<Member> members = {});
+  // These call make(0), make(1) and so on for each item or member, and allocate once.
+  template <class Make>
+  static Value list(size_t count, const Make& make) {
+    return build<Value>(BELFRY_LIST, count, make);
+  }
+  template <class Make>
+  static Value object(size_t count, const Make& make) {
+    return build<Member>(BELFRY_OBJECT, count, make);
+  }
   // Takes a copy of what came through the C interface; a null pointer is null.
   static Value copy_of(const belfry_value* foreign);
 
@@ -108,6 +117,17 @@ class Value {
     header->capacity = static_cast<uint32_t>(capacity);
     return reinterpret_cast<Element*>(header + 1);
   }
+  template <class Element, class Make>
+  static Value build(uint32_t kind, size_t count, const Make& make) {
+    Value whole;
+    whole.raw_.kind = kind;
+    if (count == 0) return whole;
+    Element first = make(size_t{0});
+    auto* all = new (allocate<Element>(count)) Element(std::move(first));
+    whole.raw_ = {kind, 1, {.text = reinterpret_cast<const char*>(all)}};
+    for (size_t i = 1; i < count; ++i, ++whole.raw_.count) new (all + i) Element(make(i));
+    return whole;
+  }
   template <class Element>
   Element* contents() const {
     return reinterpret_cast<Element*>(const_cast<char*>(raw_.as.text));
@@ -137,22 +157,15 @@ inline Value::Value(std::string_view text)
 }
 
 inline Value Value::list(std::initializer_list<Value> items) {
-  Value list;
-  list.raw_.kind = BELFRY_LIST;
-  for (const Value& item : items) list.push(item);
-  return list;
+  return list(items.size(), [&](size_t i) { return items.begin()[i]; });
 }
 
 inline Value Value::object(std::initializer_list<Member> members) {
-  Value object;
-  object.raw_.kind = BELFRY_OBJECT;
-  for (const Member& member : members) object.add(member.name, member.value);
-  return object;
+  return object(members.size(), [&](size_t i) { return members.begin()[i]; });
 }
 
 inline Value Value::copy_of(const belfry_value* foreign) {
   if (foreign == nullptr) return {};
-  Value copy;
   switch (foreign->kind) {
     case BELFRY_BOOLEAN:
       return foreign->as.boolean;
@@ -163,19 +176,14 @@ inline Value Value::copy_of(const belfry_value* foreign) {
     case BELFRY_TEXT:
       return std::string_view(foreign->as.text, foreign->count);
     case BELFRY_LIST:
-      copy = list();
-      for (const auto& item : std::span(foreign->as.items, foreign->count)) {
-        copy.push(copy_of(&item));
-      }
-      return copy;
+      return list(foreign->count, [&](size_t i) { return copy_of(foreign->as.items + i); });
     case BELFRY_OBJECT:
-      copy = object();
-      for (const auto& member : std::span(foreign->as.members, foreign->count)) {
-        copy.add(copy_of(&member.name), copy_of(&member.value));
-      }
-      return copy;
+      return object(foreign->count, [&](size_t i) {
+        const belfry_member& member = foreign->as.members[i];
+        return Member{copy_of(&member.name), copy_of(&member.value)};
+      });
     default:
-      return copy;
+      return {};
   }
 }
 
@@ -213,7 +221,7 @@ Element* Value::writable(uint32_t kind, size_t count) {
   const uint32_t present = raw_.count;
   const bool alone = present != 0 && header()->owners.load(std::memory_order_acquire) == 1;
   if (alone && header()->capacity >= count) return contents<Element>();
-  auto* fresh = allocate<Element>(std::bit_ceil(std::max<size_t>(count, 4)));
+  auto* fresh = allocate<Element>(std::bit_ceil(std::max<size_t>(count, 2)));
   if (alone) {
     std::uninitialized_move_n(contents<Element>(), present, fresh);
   } else {

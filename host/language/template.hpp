@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "language/expression.hpp"
+
+namespace belfry {
+
+// A value in which each string, however deep, may hold {expressions}.
+class Template {
+ public:
+  // What a lone {expression} gives, and how values are put into text.
+  enum class Style : uint8_t {
+    any,      // a lone expression keeps its type
+    text,     // always text
+    url,      // text, with each value percent-encoded
+    pattern,  // text for Pattern::of_wildcards, in which no value is a wildcard
+  };
+
+  // Throws SyntaxError.
+  explicit Template(Value source = {});
+
+  const Value& source() const { return source_; }
+  bool is_constant() const { return parts_.empty() && children_.empty(); }
+  // What a constant template renders to.
+  const Value& constant() const { return constant_; }
+
+  Value render(const Scope& scope, World& world, Style style = Style::any) const;
+  void walk(const std::function<void(const Expression&)>& visit) const;
+
+ private:
+  struct Part {
+    std::string text;
+    Condition then;
+  };
+
+  void parse_text();
+  void parse_children();
+  template <class ValueOf>
+  Value assemble(const ValueOf& value_of) const;
+  Value render_text(const Scope& scope, World& world, Style style) const;
+
+  Value source_;
+  Value constant_;
+  std::vector<Part> parts_;
+  std::vector<Template> children_;
+};
+
+}  // namespace belfry
