@@ -1,0 +1,43 @@
+// Where the broker is, and how to be let in.
+#pragma once
+
+#include <stop_token>
+#include <string>
+
+#include <belfry/host.hpp>
+#include <belfry/option.hpp>
+
+namespace belfry::mqtt {
+
+struct Address {
+  std::string host;  // an IPv6 address keeps its brackets
+  int port = 0;
+  bool tls = false;
+
+  // Throws std::invalid_argument, whose text never repeats a password.
+  static Address parse(std::string_view url);
+  std::string text() const { return host + ':' + std::to_string(port); }
+  // Throws if the name is not found. Paho's own look-up holds a lock that all its calls need, and
+  // cannot be given up, so it gets only names that have just been found.
+  void look_up(const std::stop_token& stop) const;
+
+  bool operator==(const Address&) const = default;
+};
+
+struct Broker {
+  Broker(const Value& options, const std::string& default_client_id);
+  static void check(const Value& options, const Problems& problems);
+
+  Address address;
+  std::string client_id;
+  std::string username;
+  std::string password;
+  std::string ca;
+  std::string cert;
+  std::string key;
+  std::chrono::milliseconds timeout;
+
+  bool operator==(const Broker&) const = default;
+};
+
+}  // namespace belfry::mqtt

@@ -1,0 +1,60 @@
+// Keeps a connection to the broker, and turns its messages into events and reports.
+#pragma once
+
+#include <belfry/worker.hpp>
+
+#include "connection.hpp"
+#include "session.hpp"
+
+namespace belfry::mqtt {
+
+// What can change while the connection stays up.
+struct Interests {
+  Filters filters;
+  Duration catch_up{};
+};
+
+class Link {
+ public:
+  Link(Host host, Broker broker, Interests interests, const Value& memory);
+
+  const Broker& broker() const { return broker_; }
+  Interests interests();
+  void change(Interests interests);
+  void publish(uint64_t attempt, Publication publication);
+  void cancel(uint64_t attempt);
+
+ private:
+  void run(const std::stop_token& stop);
+  bool connect(Start start, const std::stop_token& stop);
+  void disconnect();
+  void open_session(const std::stop_token& stop);
+  void subscribe();
+  [[noreturn]] void keep_watch();
+  void receive(const std::string& topic, std::string_view payload, bool retained);
+  void say_online();
+  void say_offline(const std::string& why);
+
+  const Host host_;
+  const Broker broker_;
+
+  // For the link's own thread alone.
+  Session session_;
+  std::vector<std::string> refused_;
+  Backoff backoff_{std::chrono::milliseconds(100), std::chrono::seconds(2)};
+
+  std::mutex interests_mutex_;
+  Interests interests_;
+  std::atomic<bool> interests_changed_ = false;
+
+  std::mutex health_mutex_;
+  std::optional<std::string> health_;  // as last said: why offline, or empty if online
+
+  // Only the link's thread sets the pointer. Paho's threads never take the mutex.
+  std::mutex connection_mutex_;
+  std::unique_ptr<Connection> connection_;
+
+  std::jthread thread_;  // last, so that it ends first
+};
+
+}  // namespace belfry::mqtt
