@@ -36,8 +36,8 @@ class Plugin {
 
 }  // namespace belfry::detail
 
-#define BELFRY_PLUGIN(name, version, ...)                                     \
-  extern "C" const belfry_plugin* belfry_describe() {                         \
-    static const ::belfry::detail::Plugin plugin(name, version, __VA_ARGS__); \
-    return plugin.to_c();                                                     \
+#define BELFRY_PLUGIN(name, version, ...)                                            \
+  extern "C" [[gnu::visibility("default")]] const belfry_plugin* belfry_describe() { \
+    static const ::belfry::detail::Plugin plugin(name, version, __VA_ARGS__);        \
+    return plugin.to_c();                                                            \
   }
