@@ -1,0 +1,77 @@
+// Requests to a web service, and events from requests.
+#include <belfry/plugin.hpp>
+
+#include "checks/check_with.hpp"
+#include "http/listener.hpp"
+#include "http/request.hpp"
+#include "transfer/transfers.hpp"
+
+namespace belfry::http {
+namespace {
+
+class Http {
+ public:
+  explicit Http(const DeviceSetup& setup) : options_(setup.options), transfers_(setup.host) {
+    if (options_["listen"].is_null()) return;
+    listener_.emplace(setup.host, options_["listen"], std::string(trim(options_["token"].text())));
+  }
+
+  static void check(const Value& options, const Problems& problems) {
+    Request::check_options(options, problems);
+    check_with(Listener::check_address, options, "listen", problems);
+    if (options["listen"].is_null()) {
+      if (options["url"].is_null()) problems.add({}, "an http device needs url, listen or both");
+    } else if (trim(options["token"].text()).empty()) {
+      problems.add({"listen"}, "listen needs a token, which callers must show");
+    }
+  }
+
+  static void check_action(const Value& options, std::string_view /*operation*/,
+                           const Value& parameters, const Problems& problems) {
+    if (options.find("url") == nullptr) problems.add({}, "the device has no url to send to");
+    Request::check(parameters, problems);
+  }
+
+  void request(const Attempt& attempt) {
+    transfers_.start(attempt.id, std::bind_front(&Request::send, Request(options_, attempt)));
+  }
+
+  void cancel(uint64_t attempt) { transfers_.cancel(attempt); }
+  void stored(uint64_t receipt) {
+    if (listener_) listener_->stored(receipt);
+  }
+
+ private:
+  Value options_;
+  Transfers transfers_;
+  std::optional<Listener> listener_;
+};
+
+}  // namespace
+
+BELFRY_PLUGIN(
+    "http", "1.0",
+    DeviceType<Http>(
+        "http", "Requests to a web service, and events from requests",
+        {option::text("url", "Requests go beneath this"),
+         option::text("headers", "Headers for every request").map().secret(),
+         option::text("username", "The account at the service"),
+         option::text("password", "Its password").secret(),
+         option::text("auth", "How they are shown").one_of({"basic", "digest"}).by_default("basic"),
+         option::file("ca", "The certificates to trust, in place of the system's"),
+         option::file("cert", "A client certificate"), option::file("key", "Its private key"),
+         option::text("proxy", "A proxy's URL").secret(),
+         option::any("listen", "ADDRESS:PORT, on which a request to /PATH raises DEVICE/PATH"),
+         option::text("token", "What a caller of the listener must show").secret()})
+        .concurrency(8)
+        .operation(Operation("request", "Sends a request; any status but 2xx is retried",
+                             {option::text("method", "By default POST with a body, or else GET"),
+                              option::text("path", "Beneath the device's url").url_encoded(),
+                              option::any("query", "Names and values for the URL").map(),
+                              option::any("headers", "Headers on top of the device's").map(),
+                              option::any("json", "A body to send as JSON"),
+                              option::any("form", "A body to send as a form").map(),
+                              option::text("text", "A body to send as it is")}),
+                   &Http::request))
+
+}  // namespace belfry::http

@@ -1,0 +1,153 @@
+#include "serial/port.hpp"
+
+#include <fcntl.h>
+#include <netdb.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+
+#include <charconv>
+#include <thread>
+
+#include <belfry/text.hpp>
+
+#include "checks/check_with.hpp"
+
+namespace belfry {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto connect_patience = 5s;
+
+speed_t parse_baud(const Value& baud) {
+  constexpr auto speeds = std::to_array<std::pair<int, speed_t>>({{300, B300},
+                                                                  {600, B600},
+                                                                  {1200, B1200},
+                                                                  {2400, B2400},
+                                                                  {4800, B4800},
+                                                                  {9600, B9600},
+                                                                  {19200, B19200},
+                                                                  {38400, B38400},
+                                                                  {57600, B57600},
+                                                                  {115200, B115200},
+                                                                  {230400, B230400},
+                                                                  {460800, B460800},
+                                                                  {921600, B921600}});
+  for (const auto& [rate, speed] : speeds) {
+    if (rate == baud.integer()) return speed;
+  }
+  throw std::invalid_argument("baud must be a standard rate, such as 9600 or 115200");
+}
+
+tcflag_t parse_framing(const Value& framing) {
+  std::string text = ascii_lower(trim(framing.text()));
+  std::erase(text, '-');
+  const auto is = [&](size_t i, std::string_view any) { return any.find(text[i]) < any.size(); };
+  if (text.size() != 3 || !is(0, "78") || !is(1, "neo") || !is(2, "12")) {
+    throw std::invalid_argument("framing must be data bits, parity and stop bits: 7E1 or 8N1, say");
+  }
+  return (is(0, "7") ? CS7 : CS8) | (is(1, "eo") ? PARENB : 0) | (is(1, "o") ? PARODD : 0) |
+         (is(2, "2") ? CSTOPB : 0);
+}
+
+// Nothing can interrupt getaddrinfo, so it runs on a thread that may be left behind.
+std::shared_ptr<addrinfo> resolve(const std::string& host, const std::string& service,
+                                  const Flag& abort) {
+  struct Lookup {
+    Flag ended;
+    std::atomic<addrinfo*> found = nullptr;
+    ~Lookup() {
+      if (found != nullptr) freeaddrinfo(found);
+    }
+  };
+  const auto lookup = std::make_shared<Lookup>();
+  std::thread([=] {
+    addrinfo hints{};
+    hints.ai_socktype = SOCK_STREAM;
+    addrinfo* found = nullptr;
+    if (getaddrinfo(host.c_str(), service.c_str(), &hints, &found) == 0) lookup->found = found;
+    lookup->ended.raise();
+  }).detach();
+  wait_for({lookup->ended.get(), POLLIN, 0}, Clock::now() + 30s, abort);
+  if (lookup->found == nullptr) throw std::runtime_error("cannot find the host " + host);
+  return {lookup, lookup->found.load()};
+}
+
+}  // namespace
+
+Port::Port(const Value& options, const char* key)
+    : address_(parse_address(options[key])),
+      speed_(parse_baud(options["baud"])),
+      framing_(parse_framing(options["framing"])) {}
+
+void Port::check(const Value& options, const char* key, const Problems& problems) {
+  check_with(parse_address, options, key, problems);
+  check_with(parse_baud, options, "baud", problems);
+  check_with(parse_framing, options, "framing", problems);
+}
+
+Port::Address Port::parse_address(const Value& written) {
+  std::string_view text = trim(written.text());
+  const auto skip = [&](std::string_view prefix) {
+    const bool there = text.starts_with(prefix);
+    if (there) text.remove_prefix(prefix.size());
+    return there;
+  };
+  if (skip("tcp://")) {
+    if (text.ends_with('/')) text.remove_suffix(1);
+    std::string_view host = text.substr(0, text.rfind(':'));
+    const std::string service(text.substr(std::min(host.size() + 1, text.size())));
+    if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+    uint16_t port = 0;
+    const char* end = std::from_chars(service.data(), service.data() + service.size(), port).ptr;
+    if (!host.empty() && port != 0 && *end == '\0') return {std::string(host), service};
+  } else if (skip("serial://"); text.starts_with('/')) {
+    return {std::string(text), ""};
+  }
+  throw std::invalid_argument("'" + written.string() +
+                              "' is neither a path such as /dev/ttyUSB0 nor tcp://HOST:PORT");
+}
+
+Descriptor Port::open(const Flag& abort) const {
+  return is_socket() ? open_socket(abort) : open_serial();
+}
+
+Descriptor Port::open_serial() const {
+  const std::string& path = address_.name;
+  const std::string failure = "cannot open " + path;
+  Descriptor port(::open(path.c_str(), O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC),
+                  failure.c_str());
+  termios mode{};
+  if (tcgetattr(port.get(), &mode) != 0) throw std::runtime_error(path + " is not a serial port");
+  if (flock(port.get(), LOCK_EX | LOCK_NB) != 0) throw std::runtime_error(path + " is in use");
+  cfmakeraw(&mode);
+  mode.c_iflag = 0;
+  mode.c_cflag = framing_ | CLOCAL | CREAD;
+  cfsetspeed(&mode, speed_);
+  // A virtual port takes everything but the framing, and Debian's C library calls that EINVAL.
+  if (tcsetattr(port.get(), TCSANOW, &mode) != 0 && errno != EINVAL) throw_errno(failure);
+  tcflush(port.get(), TCIOFLUSH);
+  return port;
+}
+
+Descriptor Port::open_socket(const Flag& abort) const {
+  const auto found = resolve(address_.name, address_.service, abort);
+  int error = 0;
+  for (const addrinfo* it = found.get(); it != nullptr; it = it->ai_next) {
+    Descriptor peer(socket(it->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
+                    "cannot make a socket");
+    error = connect(peer.get(), it->ai_addr, it->ai_addrlen) == 0 ? 0 : errno;
+    if (error == EINPROGRESS) {
+      error = ETIMEDOUT;
+      socklen_t size = sizeof error;
+      if (wait_for({peer.get(), POLLOUT, 0}, Clock::now() + connect_patience, abort)) {
+        getsockopt(peer.get(), SOL_SOCKET, SO_ERROR, &error, &size);
+      }
+    }
+    if (error == 0) return peer;
+  }
+  throw std::system_error(error, std::generic_category(),
+                          "cannot connect to " + address_.name + ":" + address_.service);
+}
+
+}  // namespace belfry

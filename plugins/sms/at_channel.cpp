@@ -1,0 +1,109 @@
+#include "sms/at_channel.hpp"
+
+#include <belfry/text.hpp>
+
+namespace belfry::sms {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto attention_patience = 2s;
+constexpr auto quiet_time = 100ms;
+constexpr auto prompt_patience = 5s;
+constexpr auto command_patience = 20s;
+constexpr auto network_patience = 120s;
+constexpr size_t most_lines = 2000;
+
+constexpr std::string_view pdu_prompt = ">";
+constexpr std::string_view leave_prompt = "\x1B";
+constexpr char send_pdu = '\x1A';
+
+bool is_error(std::string_view line) {
+  return line == "ERROR" || line.starts_with("+CMS ERROR") || line.starts_with("+CME ERROR");
+}
+
+}  // namespace
+
+std::vector<std::string> AtReply::after(std::string_view prefix) const {
+  std::vector<std::string> found;
+  for (const std::string_view line : lines) {
+    if (line.starts_with(prefix)) found.emplace_back(trim(line.substr(prefix.size())));
+  }
+  return found;
+}
+
+bool is_hexadecimal(std::string_view line) {
+  return line.find_first_not_of("0123456789ABCDEFabcdef") == std::string_view::npos;
+}
+
+AtChannel::AtChannel(Line& line) : line_(&line) {
+  line_->write(std::string(leave_prompt) + '\r');
+  for (int tries = 0; tries < 3; ++tries) {
+    // An answer that is still on its way must not be taken for the next command's.
+    for (int late = 0; late < 10 && collect(quiet_time); ++late) continue;
+    line_->write("AT\r");
+    if (const auto reply = collect(attention_patience); reply && reply->ok()) {
+      if (!collect(quiet_time)) return;
+    }
+  }
+  throw std::runtime_error("the modem does not answer");
+}
+
+AtReply AtChannel::ask(const std::string& command) {
+  line_->write(command + '\r');
+  auto reply = collect(command_patience);
+  // What follows the = may be the PIN.
+  if (!reply) {
+    throw std::runtime_error("the modem did not answer " + command.substr(0, command.find('=')));
+  }
+  return *reply;
+}
+
+std::optional<AtReply> AtChannel::offer(const std::string& pdu) {
+  // The count leaves out the service centre's octet.
+  line_->write("AT+CMGS=" + std::to_string((pdu.size() / 2) - 1) + '\r');
+  auto reply = collect(prompt_patience, pdu_prompt);
+  if (!reply) throw std::runtime_error("the modem gave no prompt for the text");
+  return is_error(reply->result) ? reply : std::nullopt;
+}
+
+AtReply AtChannel::submit(const std::string& pdu) {
+  line_->write(pdu + send_pdu);
+  auto reply = collect(network_patience);
+  if (!reply) throw std::runtime_error("the modem did not say whether it sent the text");
+  return *reply;
+}
+
+void AtChannel::listen(Clock::time_point deadline, const Flag& wake) {
+  while (!news_.any) {
+    const auto line = line_->read(deadline, "", &wake);
+    if (!line) return;
+    is_news(*line);
+  }
+}
+
+std::optional<AtReply> AtChannel::collect(Clock::duration patience, std::string_view prompt) {
+  const auto deadline = Clock::now() + patience;
+  AtReply reply;
+  while (auto line = line_->read(deadline, prompt)) {
+    if (is_news(*line)) continue;
+    if (is_error(*line) || (prompt.empty() ? *line == "OK" : line->starts_with(prompt))) {
+      reply.result = is_printable(*line) ? *line : "ERROR";
+      return reply;
+    }
+    if (reply.lines.size() < most_lines) reply.lines.push_back(std::move(*line));
+  }
+  return std::nullopt;
+}
+
+bool AtChannel::is_news(const std::string& line) {
+  if (std::exchange(pdu_follows_, false) && is_hexadecimal(line)) {
+    if (news_.pdus.size() < most_lines) news_.pdus.push_back(line);
+    return news_.any = true;
+  }
+  if (line.starts_with("+CMT:")) return pdu_follows_ = true;
+  if (line.starts_with("+CMTI:")) return news_.any = true;
+  return false;
+}
+
+}  // namespace belfry::sms

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <belfry/host.hpp>
+
+namespace belfry::sms {
+
+// A way to send texts. Its methods are the device's, and are called from the host's thread.
+class Carrier {
+ public:
+  virtual ~Carrier() = default;
+
+  // The attempt's `to` is a parsed number, and its `text` is within the limit.
+  virtual void send(const Attempt& attempt) = 0;
+  virtual void cancel(uint64_t attempt) = 0;
+  virtual void stored(uint64_t /*receipt*/) {}
+};
+
+}  // namespace belfry::sms

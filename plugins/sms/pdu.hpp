@@ -1,0 +1,28 @@
+// Texts as a modem takes and gives them in PDU mode (3GPP TS 23.040), in hexadecimal.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace belfry::sms {
+
+// One SMS-SUBMIT for each part. Parts with the same `reference` are joined by the phone.
+std::vector<std::string> encode_text(std::string_view number, std::string_view text,
+                                     std::chrono::milliseconds validity, uint8_t reference);
+
+struct Part {
+  std::string sender;
+  bool sender_is_name = false;
+  std::chrono::sys_seconds sent;  // by the network's clock
+  std::u16string text;            // a careless phone ends a part inside a surrogate pair
+  unsigned reference = 0;
+  unsigned count = 1;
+  unsigned index = 1;
+};
+
+// Reads an SMS-DELIVER that holds text. Anything else throws std::invalid_argument.
+Part decode_part(std::string_view hex);
+
+}  // namespace belfry::sms

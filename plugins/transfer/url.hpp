@@ -1,0 +1,36 @@
+// URLs and their encodings.
+#pragma once
+
+#include <curl/curl.h>
+
+#include <memory>
+#include <string>
+
+#include <belfry/value.hpp>
+
+namespace belfry {
+
+class Url {
+ public:
+  // Takes `scheme` or its TLS twin. The exception never quotes the text, which may be a secret.
+  Url(const Value& text, const std::string& scheme);
+
+  // Empty if the URL has no such part.
+  std::string part(CURLUPart which) const;
+  std::string text() const { return part(CURLUPART_URL); }
+  // Both must be percent-encoded already. The URL's own query stays in front.
+  void append(std::string_view path, const std::string& query = "");
+
+ private:
+  std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url_{curl_url(), curl_url_cleanup};
+};
+
+// Percent-encodes all but letters, digits, "-._~" and the characters in `kept`.
+std::string url_encode(std::string_view text, std::string_view kept = "");
+std::string url_decode(std::string_view text);
+
+// A table as a query or form. A list repeats its name, and null is left out.
+std::string form_encode(const Value& table);
+Value form_decode(std::string_view form);
+
+}  // namespace belfry
