@@ -1,0 +1,86 @@
+#include "paging/zone.hpp"
+
+#include <fmt/format.h>
+
+namespace belfry::paging {
+
+using namespace audio;
+
+PagingZone::PagingZone(Host host, ZoneSettings settings, std::unique_ptr<Format> format)
+    : host_(host),
+      settings_(std::move(settings)),
+      format_(std::move(format)),
+      socket_(settings_.destination.family()) {
+  socket_.set_multicast_hops(settings_.hops);
+}
+
+void PagingZone::play(const Attempt& attempt, Programme programme) {
+  if (page_) cancel(page_->attempt);
+  // For each page, as an interface may come late, or go and come back.
+  if (const auto error = socket_.use_interface(settings_.interface)) {
+    host_.answer(attempt.id, unsent(error));
+    return;
+  }
+  page_.emplace(attempt.id, attempt.action_id, Playback(std::move(programme)));
+  // Nothing cut in, so it timed out. From the top, it would never get further than it did.
+  if (cut_ && cut_->action == attempt.action_id) {
+    page_->playback = std::move(cut_->playback);
+    host_.error(
+        fmt::format("a page in {} is longer than its `timeout`, and goes on from where that cut it",
+                    settings_.name));
+  }
+  cut_.reset();
+  if (due_ == Clock::time_point::max()) due_ = Clock::now();
+}
+
+void PagingZone::cancel(uint64_t attempt) {
+  if (!page_ || page_->attempt != attempt) return;
+  if (page_->playback.complete()) {
+    end_page(outcome());
+  } else {
+    cut_ = page_;
+    end_page(Answer::retry("the page was cut short"));
+  }
+}
+
+// Done, or the host would play it again.
+void PagingZone::stop() {
+  if (cut_) cut_->playback = Playback({});
+  if (!page_) return;
+  host_.note(fmt::format("the page in {} was stopped", settings_.name));
+  end_page(Answer::done());
+}
+
+void PagingZone::beat() {
+  std::optional<Frame> frame;
+  if (page_ && format_->takes_audio()) {
+    frame = page_->playback.next();
+    if (!frame) end_page(outcome());
+  }
+  const auto [packet, pause] = format_->beat(page_.has_value(), frame);
+  if (!packet.empty()) {
+    const auto error = socket_.send(packet, settings_.destination);
+    if (error && page_) end_page(unsent(error));
+  }
+  due_ = pause ? next_beat(due_, *pause) : Clock::time_point::max();
+}
+
+// Failed, so that a fallback runs, and the tone is not sounded again and again.
+Answer PagingZone::outcome() const {
+  const std::string& fault = page_->playback.fault();
+  if (fault.empty()) return Answer::done();
+  return Answer::failed(fmt::format("{} heard only part of the page: {}", settings_.name, fault));
+}
+
+Answer PagingZone::unsent(std::error_code error) const {
+  const std::string through = settings_.interface.empty() ? "" : " through " + settings_.interface;
+  return Answer::retry(fmt::format("cannot send to {}{}: {}", settings_.destination.text(), through,
+                                   error.message()));
+}
+
+void PagingZone::end_page(const Answer& answer) {
+  host_.answer(page_->attempt, answer);
+  page_.reset();
+}
+
+}  // namespace belfry::paging

@@ -1,0 +1,74 @@
+#include "sip/media.hpp"
+
+#include <random>
+
+namespace belfry::sip {
+namespace {
+
+// Even, as some phones round an odd port down.
+uint16_t bind_even_port(const audio::UdpSocket& socket, const Settings& settings) {
+  const unsigned count = ((settings.last_rtp_port - settings.first_rtp_port) / 2) + 1;
+  const unsigned start = std::random_device()() % count;
+  std::error_code error;
+  for (unsigned i = 0; i < count; ++i) {
+    const auto port = static_cast<uint16_t>(settings.first_rtp_port + (2 * ((start + i) % count)));
+    error = socket.bind(settings.listen.with_port(port));
+    if (!error) return port;
+  }
+  throw std::system_error(error, "none of `rtp_ports` is free");
+}
+
+}  // namespace
+
+Media::Media(const Stack& stack, const Settings& settings, const Peer& peer,
+             std::function<void(char)> on_key)
+    : peer_(peer),
+      on_key_(std::move(on_key)),
+      socket_(settings.listen.family()),
+      local_(stack.address_for(peer).with_port(bind_even_port(socket_, settings))),
+      watch_(stack, socket_.descriptor(), [this] { receive(); }) {}
+
+std::string Media::offer() { return describe(offer_lines(local_)); }
+
+std::string Media::answer(std::string_view offer) {
+  accept(offer);
+  return describe(answer_lines(local_, agreement_));
+}
+
+void Media::accept(std::string_view answer) {
+  agreement_ = read_sdp(answer);
+  if (!is_heard()) writer_.pause();
+}
+
+void Media::send(const audio::Frame& frame) {
+  const auto error = socket_.send(writer_.packet(frame, agreement_.codec), *agreement_.address);
+  if (error) throw std::system_error(error, "cannot send audio to " + agreement_.address->text());
+}
+
+// The version changes only when the description does.
+std::string Media::describe(std::string lines) {
+  if (lines != last_lines_) ++version_;
+  last_lines_ = std::move(lines);
+  return whole_sdp(local_, version_, last_lines_);
+}
+
+// One press is many packets with one timestamp, and they may come late or out of order.
+void Media::receive() {
+  const auto datagram = socket_.receive();
+  if (!datagram || !is_heard()) return;
+  const std::string_view sender = datagram->from.bytes();
+  if (sender != agreement_.address->bytes() && sender != peer_.address.bytes()) return;
+  const auto packet = audio::RtpPacket::parse(datagram->bytes);
+  if (!packet || packet->payload_type != agreement_.key_payload_type) return;
+  if (packet->payload.size() < 4) return;
+  const auto code = static_cast<uint8_t>(packet->payload[0]);
+  if (code >= keypad.size()) return;
+
+  const std::tuple press{packet->source, packet->timestamp, keypad[code]};
+  if (std::ranges::find(last_presses_, press) != last_presses_.end()) return;
+  last_presses_.push_back(press);
+  if (last_presses_.size() > 8) last_presses_.pop_front();
+  on_key_(keypad[code]);
+}
+
+}  // namespace belfry::sip

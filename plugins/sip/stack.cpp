@@ -1,0 +1,196 @@
+#include "sip/stack.hpp"
+
+#include <fmt/format.h>
+#include <sofia-sip/auth_client.h>
+#include <sofia-sip/msg_addr.h>
+#include <sofia-sip/nta_stateless.h>
+#include <sofia-sip/sip_header.h>
+#include <sofia-sip/sip_status.h>
+#include <sofia-sip/su_log.h>
+#include <sofia-sip/tport_tag.h>
+
+namespace belfry::sip {
+namespace {
+
+constexpr const char* user_agent = "belfry";
+
+class Home {
+ public:
+  su_home_t* get() const { return home_.get(); }
+
+ private:
+  Owned<su_home_t, su_home_unref> home_{static_cast<su_home_t*>(su_home_new(sizeof(su_home_t)))};
+};
+
+const char* transport_parameter(const Peer& peer) { return peer.tcp ? ";transport=tcp" : ""; }
+
+// Given 0.0.0.0, sofia-sip binds each address that the machine has just then, which at boot may be
+// none. It leaves another spelling of the same address to the kernel.
+std::string binding(const Endpoint& listen) {
+  const char* any = listen.family() == AF_INET ? ";maddr=0.0" : ";maddr=[0::0]";
+  return fmt::format("sip:{};transport=udp,tcp{}", listen.text(), listen.is_any() ? any : "");
+}
+
+su_root_t* new_root() {
+  su_init();
+  su_log_redirect(nullptr, [](void*, const char*, va_list) {}, nullptr);
+  su_root_t* root = su_root_create(nullptr);
+  if (root == nullptr) throw std::system_error(errno, std::generic_category(), "sofia-sip");
+  return root;
+}
+
+}  // namespace
+
+std::string uri(std::string_view name, std::string_view place) {
+  const auto special = [](uint8_t byte) {
+    return std::isalnum(byte) == 0 &&
+           std::string_view("*+-._").find(static_cast<char>(byte)) == std::string_view::npos;
+  };
+  return fmt::format("sip:{}@{}", percent_encode(name, special), place);
+}
+
+std::string user_of(const url_t* url) {
+  std::string user(split(url->url_user != nullptr ? url->url_user : "", ';').front());
+  user.resize(url_unescape_to(user.data(), user.c_str(), user.size()));
+  return user;
+}
+
+std::string status_of(const sip_t& response) {
+  const sip_status_t& status = *response.sip_status;
+  if (nta_sip_is_internal(&response) != 0) {
+    return status.st_status == 408 ? "no response" : "it cannot be reached";
+  }
+  return fmt::format("{} {:.80}", status.st_status, status.st_phrase);
+}
+
+std::string credentials(const Account& account, nta_outgoing_t* request, const sip_t& challenge) {
+  const Home home;
+  auth_client_t* clients = nullptr;
+  // One by one, as sofia-sip gives up at the first that it cannot meet, such as SHA-256. Basic
+  // would give the password away.
+  const auto take = [&](const msg_auth_t* offers, msg_hclass_t* answer) {
+    for (; offers != nullptr; offers = offers->au_next) {
+      msg_auth_t offer = *offers;
+      offer.au_next = nullptr;
+      if (ascii_lower(offer.au_scheme) == "digest") {
+        auc_challenge(&clients, home.get(), &offer, answer);
+      }
+    }
+  };
+  take(challenge.sip_www_authenticate, sip_authorization_class);
+  take(challenge.sip_proxy_authenticate, sip_proxy_authorization_class);
+  auc_all_credentials(&clients, nullptr, nullptr, account.auth_user.c_str(),
+                      account.password.c_str());
+
+  const Message sent(nta_outgoing_getrequest(request));
+  const sip_t& sip = *sip_object(sent.get());
+  msg_header_t* headers = nullptr;
+  auc_authorization_headers(&clients, home.get(), sip.sip_request->rq_method_name,
+                            sip.sip_request->rq_url, sip.sip_payload, &headers);
+  std::string lines;
+  for (; headers != nullptr; headers = headers->sh_next) {
+    lines +=
+        fmt::format("{}: {}\r\n", headers->sh_class->hc_name,
+                    sip_header_as_string(home.get(), reinterpret_cast<sip_header_t*>(headers)));
+  }
+  return lines;
+}
+
+Stack::Watch::Watch(const Stack& stack, int descriptor, Callback on_readable)
+    : root_(stack.root_.get()), on_readable_(std::move(on_readable)) {
+  su_wait_t wait = SU_WAIT_INIT;
+  su_wait_create(&wait, descriptor, SU_WAIT_IN);
+  const auto wake = [](su_root_magic_t*, su_wait_t*, su_wakeup_arg_t* self) {
+    static_cast<Watch*>(self)->on_readable_();
+    return 0;
+  };
+  index_ = su_root_register(root_, &wait, wake, this, 0);
+  if (index_ < 0) throw std::system_error(errno, std::generic_category(), "sofia-sip");
+}
+
+Stack::Stack(const Endpoint& listen, RequestHandler on_request)
+    : listen_(listen), on_request_(std::move(on_request)), root_(new_root()) {
+  const auto receive = [](nta_agent_magic_t* self, nta_agent_t*, msg_t* raw, sip_t* sip) {
+    Message message(raw);
+    const su_addrinfo_t& source = *msg_addrinfo(raw);
+    if (sip->sip_request != nullptr && sip->sip_request->rq_method != sip_method_ack) {
+      const Peer peer{Endpoint(source.ai_addr), source.ai_socktype == SOCK_STREAM};
+      reinterpret_cast<Stack*>(self)->on_request_(std::move(message), peer);
+    }
+    return 0;
+  };
+  agent_.reset(nta_agent_create(root_.get(), URL_STRING_MAKE(binding(listen).c_str()), receive,
+                                reinterpret_cast<nta_agent_magic_t*>(this), NTATAG_UA(1),
+                                NTATAG_MAXSIZE(65536), NTATAG_UDP_MTU(65535),
+                                TPTAG_UDP_RMEM(1U << 20U), TPTAG_TIMEOUT(10'000),
+                                TPTAG_IDLE(3'700'000), TAG_END()));
+  if (!agent_) {
+    throw std::system_error(errno, std::generic_category(), "cannot listen on " + listen.text());
+  }
+}
+
+// The loop may hold a message for a transaction, which must not outlive the agent.
+Stack::~Stack() {
+  on_request_ = [](Message, const Peer&) {};
+  su_root_step(root_.get(), 0);
+}
+
+void Stack::step(Clock::time_point until) const {
+  const auto now = Clock::now();
+  const auto wait = std::clamp(until, now, now + 1h) - now;
+  su_root_step(root_.get(), std::chrono::ceil<Duration>(wait).count());
+}
+
+Endpoint Stack::address_for(const Peer& peer) const {
+  if (listen_.is_any()) return audio::local_address_towards(peer.address).with_port(listen_.port());
+  if (listen_.is_loopback() && !peer.address.is_loopback()) {
+    throw std::runtime_error(
+        fmt::format("{} cannot be reached from {}; set `listen` to \"0.0.0.0:{}\"",
+                    peer.address.host(), listen_.host(), listen_.port()));
+  }
+  return listen_;
+}
+
+std::string Stack::contact_for(const Peer& peer, std::string_view user) const {
+  return fmt::format("<{}{}>", uri(user, address_for(peer).text()), transport_parameter(peer));
+}
+
+Leg Stack::new_leg(const std::string& from, const std::string& to) const {
+  const Home home;
+  Leg leg(nta_leg_tcreate(agent(), nullptr, nullptr, SIPTAG_FROM_STR(from.c_str()),
+                          SIPTAG_TO_STR(to.c_str()),
+                          SIPTAG_CALL_ID(sip_call_id_create(home.get(), nullptr)), TAG_END()));
+  if (!leg) throw std::runtime_error("cannot address a request to " + to);
+  nta_leg_tag(leg.get(), nullptr);
+  return leg;
+}
+
+Outgoing Stack::send(nta_leg_t* leg, const Request& request, ResponseHandler* on_response) const {
+  nta_response_f* const respond = [](nta_outgoing_magic_t* handler, nta_outgoing_t*,
+                                     const sip_t* sip) {
+    if (sip != nullptr) (*reinterpret_cast<ResponseHandler*>(handler))(*sip);
+    return 0;
+  };
+  const Peer& peer = request.peer;
+  const std::string route = fmt::format("sip:{}{}", peer.address.text(), transport_parameter(peer));
+  const std::string via =
+      fmt::format("SIP/2.0/{} {};rport", peer.tcp ? "TCP" : "UDP", address_for(peer).text());
+  Outgoing sent(nta_outgoing_tcreate(
+      leg, on_response != nullptr ? respond : nullptr,
+      reinterpret_cast<nta_outgoing_magic_t*>(on_response),
+      request.in_dialog ? nullptr : URL_STRING_MAKE(route.c_str()), request.method,
+      sip_method_name(request.method, ""), nullptr, NTATAG_USER_VIA(1), SIPTAG_VIA_STR(via.c_str()),
+      SIPTAG_USER_AGENT_STR(user_agent),
+      TAG_IF(!request.headers.empty(), SIPTAG_HEADER_STR(request.headers.c_str())),
+      TAG_IF(!request.sdp.empty(), SIPTAG_CONTENT_TYPE_STR("application/sdp")),
+      TAG_IF(!request.sdp.empty(), SIPTAG_PAYLOAD_STR(request.sdp.c_str())), TAG_END()));
+  if (!sent) throw std::runtime_error("cannot make a request for " + peer.address.text());
+  return sent;
+}
+
+void Stack::reply(Message request, int status) const {
+  nta_msg_treply(agent(), request.release(), status, sip_status_phrase(status),
+                 SIPTAG_ALLOW_STR(allowed_methods), TAG_END());
+}
+
+}  // namespace belfry::sip
