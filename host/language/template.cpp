@@ -67,11 +67,8 @@ void Template::parse_children() {
   children_.reserve(source_.size());
   for (const Value& item : source_.items()) children_.emplace_back(item);
   for (const Member& member : source_.members()) children_.emplace_back(member.value);
-  constant_ = {};
-  if (std::ranges::all_of(children_, &Template::is_constant)) {
-    constant_ = assemble([](const Template& child) { return child.constant_; });
-    children_.clear();
-  }
+  constant_ = assemble([](const Template& child) { return child.constant_; });
+  if (std::ranges::all_of(children_, &Template::is_constant)) children_ = std::vector<Template>();
 }
 
 Value Template::render(const Scope& scope, World& world, Style style) const {

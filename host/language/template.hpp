@@ -23,7 +23,7 @@ class Template {
 
   const Value& source() const { return source_; }
   bool is_constant() const { return parts_.empty() && children_.empty(); }
-  // What a constant template renders to.
+  // What it renders to, with null for each string that depends on the event.
   const Value& constant() const { return constant_; }
 
   Value render(const Scope& scope, World& world, Style style = Style::any) const;

@@ -16,6 +16,7 @@ struct Trigger {
 // The captures or fields whose values tell one bed, door or freezer from another.
 struct Key {
   std::vector<std::string> names{};
+  std::vector<std::string> field_names{};  // those of them that no pattern captures
 
   // One name's value, as text that fills one segment; or nothing if the event lacks it.
   static std::optional<std::string> part(std::string_view name, const Scope& scope);

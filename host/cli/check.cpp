@@ -1,0 +1,27 @@
+#include "command.hpp"
+#include "engine/program.hpp"
+#include "runtime/load_site.hpp"
+#include "terminal.hpp"
+
+namespace belfry {
+namespace {
+
+int check(const Value& given) {
+  const Loaded loaded = load_site(given["SITE"].string(), Use::check);
+  if (!loaded.pack || given["--json"].boolean())
+    return report_errors(loaded.errors, given["--json"].boolean());
+  const Program& program = *loaded.pack->program;
+  print(fmt::format(
+      "{} {}: {}, {}, {}, {}", printable(given["SITE"].text()), painted(Colour::green, "is sound"),
+      counted(loaded.pack->devices.size(), "device"), counted(program.rules.size(), "rule"),
+      counted(program.alarms.size(), "alarm"), counted(program.situations.size(), "situation")));
+  return 0;
+}
+
+}  // namespace
+
+Command check_command() {
+  return {"check", "Find every error in a site, without touching a device", {site_argument}, check};
+}
+
+}  // namespace belfry

@@ -1,0 +1,59 @@
+// Commands, declared as data. Each file of this folder has one.
+#pragma once
+
+#include <stdexcept>
+#include <vector>
+
+#include <belfry/value.hpp>
+
+namespace belfry {
+
+struct Argument {
+  enum class Kind : uint8_t { required, optional, many, flag };
+
+  // "SITE" for a word by its place; "--state" or "-n,--lines" for an option.
+  const char* name;
+  Kind kind;
+  const char* help;
+  const char* value_name = "";
+};
+
+struct Command {
+  const char* name;
+  const char* help;
+  std::vector<Argument> arguments;
+  // Gets what was given by its name: text, a list of texts, or true. Every command has --json.
+  // Returns the exit status. An exception's text is printed, and gives status 1.
+  int (*run)(const Value& given);
+};
+
+// Gives exit status 2.
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+inline constexpr Argument site_argument{"SITE", Argument::Kind::required,
+                                        "A .toml file, or a folder of them"};
+inline constexpr Argument state_argument{
+    "--state", Argument::Kind::optional,
+    "The site's state folder; by default $BELFRY_STATE, /var/lib/belfry or ~/.local/state/belfry",
+    "DIR"};
+inline constexpr Argument mode_argument{"--mode", Argument::Kind::optional,
+                                        "live (the default) or drill", "MODE"};
+
+Command run_command();
+Command check_command();
+Command test_command();
+Command replay_command();
+Command emit_command();
+Command status_command();
+Command log_command();
+Command explain_command();
+Command ack_command();
+Command shelve_command();
+Command reload_command();
+Command plugins_command();
+Command reset_outputs_command();
+
+}  // namespace belfry

@@ -1,0 +1,52 @@
+#include "command.hpp"
+#include "entries.hpp"
+#include "language/operators.hpp"
+#include "site_client.hpp"
+#include "terminal.hpp"
+
+namespace belfry {
+namespace {
+
+void print_story(const Value& story) {
+  for (const Value& entry : story.items()) {
+    print(describe_entry(entry));
+    for (const Value& reason : entry["why"].items()) {
+      print("    " + describe_reason(reason));
+      if (!reason["tree"].is_null()) print_tree(reason["tree"], "      ");
+    }
+    if (&entry == story.items().data() && entry["why"].size() == 0)
+      print("    no pattern matches it");
+  }
+}
+
+int explain(const Value& given) {
+  const Value event = as_number(given["--event"]);
+  if (!given["--event"].is_null() && event.integer() < 1)
+    throw UsageError("--event takes an event's number");
+  const Value story = SiteClient(given).ask_journal(
+      Value::object({{"say", "explain"}, {"signal", given["SIGNAL"]}, {"event", event}}));
+  if (story.size() == 0) throw std::runtime_error("the journal has no such event");
+  if (!given["--json"].boolean()) {
+    print_story(story);
+    return 0;
+  }
+  Value first = story.items().front();
+  first.add("then", Value::list(story.size() - 1, [&](size_t i) { return story.items()[i + 1]; }));
+  print_json(first);
+  return 0;
+}
+
+}  // namespace
+
+Command explain_command() {
+  return {"explain",
+          "Say why the last such event did what it did",
+          {{"SIGNAL", Argument::Kind::optional,
+            "A signal or a pattern; by default the last event from outside"},
+           {"--event", Argument::Kind::optional,
+            "The event with this number, as `log --json` has it", "NUMBER"},
+           state_argument},
+          explain};
+}
+
+}  // namespace belfry

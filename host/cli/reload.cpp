@@ -1,0 +1,31 @@
+#include "command.hpp"
+#include "site_client.hpp"
+#include "terminal.hpp"
+
+namespace belfry {
+namespace {
+
+int reload(const Value& given) {
+  const Value answer = SiteClient(given).ask(Value::object({{"say", "reload"}}));
+  const auto errors = answer["errors"].items();
+  if (given["--json"].boolean()) {
+    print_json(answer);
+  } else if (errors.empty()) {
+    print("reloaded");
+  } else {
+    for (const Value& error : errors) complain(error["text"].text());
+    complain("the reload was refused, and the old pack goes on");
+  }
+  return errors.empty() ? 0 : 1;
+}
+
+}  // namespace
+
+Command reload_command() {
+  return {"reload",
+          "Have the running site read its pack again; one with errors is refused",
+          {state_argument},
+          reload};
+}
+
+}  // namespace belfry

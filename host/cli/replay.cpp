@@ -1,0 +1,159 @@
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "command.hpp"
+#include "language/json_reader.hpp"
+#include "language/syntax_error.hpp"
+#include "line_reader.hpp"
+#include "replay/simulator.hpp"
+#include "runtime/load_site.hpp"
+#include "terminal.hpp"
+
+namespace belfry {
+namespace {
+
+using Stopwatch = std::chrono::steady_clock;
+
+// The time that each rule takes to judge events and to start its actions.
+class Costs final : public Probe {
+ public:
+  void enter(Work work, const Value& /*rule*/) override {
+    if (work == Work::rule) entered_ = Stopwatch::now();
+  }
+  void leave(Work work, const Value& rule) override {
+    if (work != Work::rule) return;
+    const auto took = Stopwatch::now() - entered_;
+    by_rule_[rule.string()] += took;
+  }
+
+  void print_ranking(bool as_json) const {
+    std::vector<std::pair<std::string, Stopwatch::duration>> ranked(by_rule_.begin(),
+                                                                    by_rule_.end());
+    std::ranges::sort(ranked, std::greater(), [](const auto& it) { return it.second; });
+    Stopwatch::duration total{1};
+    for (const auto& [rule, time] : ranked) total += time;
+    if (!as_json) complain("        time   share  rule");
+    for (const auto& [rule, time] : ranked) {
+      const double microseconds = std::chrono::duration<double, std::micro>(time).count();
+      if (as_json) {
+        print_json(Value::object({{"rule", rule}, {"cost_us", microseconds}}));
+      } else {
+        complain(fmt::format("{:9.3f} ms  {:5.1f}%  {}", microseconds / 1000, 100.0 * time / total,
+                             rule));
+      }
+    }
+  }
+
+ private:
+  Stopwatch::time_point entered_;
+  TextMap<Stopwatch::duration> by_rule_;
+};
+
+// One line on a terminal, which is wiped before anything else is printed there.
+class ProgressLine {
+ public:
+  void show(const LineReader& input) {
+    if (!on_terminal_ || Stopwatch::now() < next_) return;
+    next_ = Stopwatch::now() + 100ms;
+    const auto share = input.progress();
+    fmt::print(stderr, "\r{}{} lines\x1B[K", share ? fmt::format("{:.0f}%, ", *share * 100) : "",
+               input.line_number());
+    shown_ = true;
+  }
+  void wipe() {
+    if (std::exchange(shown_, false)) fmt::print(stderr, "\r\x1B[K");
+  }
+
+ private:
+  bool on_terminal_ = isatty(STDERR_FILENO) != 0;
+  Stopwatch::time_point next_ = Stopwatch::now() + 100ms;
+  bool shown_ = false;
+};
+
+Step step_in(std::string_view line) {
+  if (line.size() > LineReader::longest_line)
+    throw SyntaxError("this line is longer than the limit of 4 MiB");
+  const ParsedJson parsed = parse_json(line);
+  if (parsed.error != nullptr)
+    throw SyntaxError(fmt::format("cannot read this line: {}", parsed.error));
+  return {parsed.value, false};
+}
+
+class Replay {
+ public:
+  Replay(const Pack& pack, const std::string& file, bool explain, Probe* probe)
+      : file_(file),
+        input_(file, [this] { flush(); }),
+        simulator_(pack,
+                   {.folder = std::filesystem::path(file).parent_path(),
+                    .load = [](const std::string& site) { return load_site(site, Use::check); },
+                    .explain = explain,
+                    .probe = probe,
+                    .when_full = [this] { flush(); }}) {}
+
+  // False if a line was bad.
+  bool run() {
+    bool sound = true;
+    while (const auto line = input_.next()) {
+      try {
+        if (!trim(*line).empty()) simulator_.play(step_in(*line));
+      } catch (const SyntaxError& error) {
+        flush();
+        progress_.wipe();
+        complain(fmt::format("{}:{}: {}", file_, input_.line_number(), error.what()));
+        sound = false;
+      }
+    }
+    simulator_.start_if_idle();
+    flush();
+    progress_.wipe();
+    return sound;
+  }
+
+ private:
+  void flush() {
+    std::string& output = simulator_.output();
+    if (!output.empty() && output_is_terminal_) progress_.wipe();
+    if (std::fwrite(output.data(), 1, output.size(), stdout) != output.size() ||
+        std::fflush(stdout) != 0) {
+      throw std::system_error(errno, std::generic_category(), "cannot write the output");
+    }
+    output.clear();
+    progress_.show(input_);
+  }
+
+  std::string file_;
+  LineReader input_;
+  Simulator simulator_;
+  ProgressLine progress_;
+  bool output_is_terminal_ = isatty(STDOUT_FILENO) != 0;
+};
+
+int replay(const Value& given) {
+  const bool as_json = given["--json"].boolean();
+  const Loaded loaded = load_site(given["SITE"].string(), Use::check);
+  if (!loaded.pack) return report_errors(loaded.errors, as_json);
+  Costs costs;
+  const bool ranks = given["--cost"].boolean();
+  const bool sound = Replay(*loaded.pack, given["FILE"].string(), given["--explain"].boolean(),
+                            ranks ? &costs : nullptr)
+                         .run();
+  if (ranks) costs.print_ranking(as_json);
+  return sound ? 0 : 1;
+}
+
+}  // namespace
+
+Command replay_command() {
+  using Kind = Argument::Kind;
+  return {"replay",
+          "Play steps through a site on a virtual clock, and print each action",
+          {site_argument,
+           {"FILE", Kind::required, "One JSON step a line; - for standard input"},
+           {"--explain", Kind::flag, "Add why each candidate rule did or did not run"},
+           {"--cost", Kind::flag, "Rank the rules by the time that they took"}},
+          replay};
+}
+
+}  // namespace belfry

@@ -1,0 +1,42 @@
+#include "command.hpp"
+#include "loader/plugin_catalog.hpp"
+#include "pack/pack.hpp"
+#include "runtime/state_folder.hpp"
+#include "site_client.hpp"
+#include "store/state_file.hpp"
+#include "terminal.hpp"
+
+namespace belfry {
+namespace {
+
+// A bad edit must not leave a relay on, so this falls back to the last good pack as `run` does.
+int reset_outputs(const Value& given) {
+  const std::string site = given["SITE"].string();
+  const std::string folder = state_folder_in(given);
+  PluginCatalog catalog(site);
+  Loaded loaded = load_pack(site, catalog, Use::check);
+  std::vector<Diagnostic> errors = loaded.errors;
+  if (!loaded.pack && !connect_to_site(folder)) {
+    loaded = load_stored_pack(site, StateFile::read(folder, false).settings["pack"], catalog,
+                              Use::check);
+  }
+  for (const DeviceSetting& device :
+       loaded.pack ? loaded.pack->devices : std::vector<DeviceSetting>()) {
+    if (!device.kind->resets_outputs) continue;
+    const Value problems = catalog.reset_outputs(*device.kind, device.options);
+    for (const Value& problem : problems.items())
+      errors.push_back({device.name, 0, 0, problem["message"].string()});
+  }
+  return report_errors(errors, given["--json"].boolean());
+}
+
+}  // namespace
+
+Command reset_outputs_command() {
+  return {"reset-outputs",
+          "Put a stopped site's outputs to their initial values",
+          {site_argument, state_argument},
+          reset_outputs};
+}
+
+}  // namespace belfry

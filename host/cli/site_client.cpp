@@ -1,0 +1,59 @@
+#include "site_client.hpp"
+
+#include <filesystem>
+
+#include "command.hpp"
+#include "language/scope.hpp"
+#include "runtime/state_folder.hpp"
+#include "store/journal_reader.hpp"
+#include "store/state_file.hpp"
+
+namespace belfry {
+
+std::string state_folder_in(const Value& given) {
+  return given["--state"].is_null() ? default_state_folder() : given["--state"].string();
+}
+
+Value mode_given(const Value& given) {
+  const Value& mode = given["--mode"];
+  if (!mode.is_null() && !mode_named(mode.text())) throw UsageError("--mode must be live or drill");
+  return mode;
+}
+
+SiteClient::SiteClient(const Value& given) : folder_(state_folder_in(given)) {}
+
+bool SiteClient::connect() {
+  if (wire_) return true;
+  auto socket = connect_to_site(folder_);
+  if (socket) wire_.emplace(std::move(*socket));
+  return wire_.has_value();
+}
+
+Value SiteClient::ask(const Value& question) {
+  if (!connect())
+    throw std::runtime_error("no belfry is running with the state folder " + folder_ +
+                             "; name another with --state");
+  wire_->send(question);
+  const auto answer = wire_->receive(std::chrono::minutes(1));
+  if (!answer) {
+    wire_.reset();
+    throw std::runtime_error("the running belfry did not answer");
+  }
+  if (const Value* error = answer->find("error")) throw std::runtime_error(error->string());
+  return (*answer)["value"];
+}
+
+Value SiteClient::ask_journal(const Value& question) {
+  try {
+    if (connect()) return ask(question);
+  } catch (const std::runtime_error&) {
+    if (wire_) throw;
+  }
+  if (!std::filesystem::exists(StateFile::path_in(folder_))) {
+    throw std::runtime_error("there is no journal in " + folder_ +
+                             "; name another state folder with --state");
+  }
+  return read_journal(folder_, question);
+}
+
+}  // namespace belfry

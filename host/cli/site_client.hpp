@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "loader/wire.hpp"
+
+namespace belfry {
+
+// The state folder that a command was given, or the default.
+std::string state_folder_in(const Value& given);
+// Its --mode. Throws UsageError.
+Value mode_given(const Value& given);
+
+// A connection to the running site. Everything throws std::runtime_error.
+class SiteClient {
+ public:
+  explicit SiteClient(const Value& given);
+
+  Value ask(const Value& question);
+  // Reads the state file itself if no belfry is running.
+  Value ask_journal(const Value& question);
+
+ private:
+  bool connect();
+
+  std::string folder_;
+  std::optional<Wire> wire_;
+};
+
+}  // namespace belfry

@@ -1,0 +1,35 @@
+// How commands print.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <string>
+#include <vector>
+
+#include <belfry/time.hpp>
+
+#include "language/printable.hpp"
+#include "pack/diagnostics.hpp"
+
+namespace belfry {
+
+enum class Colour : uint8_t { plain = 0, bold = 1, faint = 2, red = 31, green = 32, yellow = 33 };
+
+// Printable text, in colour if standard output is a terminal.
+std::string painted(Colour colour, std::string_view text);
+// Lines to standard output, which the caller has made printable; and to standard error.
+void print(std::string_view line);
+void print_json(const Value& value);
+void complain(std::string_view line);
+
+// Lines whose columns are aligned, each indented.
+void print_table(const std::vector<std::vector<std::string>>& rows);
+// Prints a pack's errors, and returns the exit status.
+int report_errors(const std::vector<Diagnostic>& errors, bool as_json);
+
+// "1 rule", "2 rules".
+std::string counted(size_t count, std::string_view noun);
+// Milliseconds, rounded to what a person wants to know.
+std::string roughly(const Value& milliseconds);
+
+}  // namespace belfry

@@ -1,0 +1,61 @@
+#include <fmt/ranges.h>
+
+#include "command.hpp"
+#include "language/lists.hpp"
+#include "replay/test_runner.hpp"
+#include "runtime/load_site.hpp"
+#include "terminal.hpp"
+
+namespace belfry {
+namespace {
+
+void print_result(const TestSpec& test, const TestResult& result) {
+  const bool passed = result.differences.empty();
+  print(painted(passed ? Colour::green : Colour::red, passed ? "ok    " : "FAIL  ") +
+        printable(test.name));
+  for (const std::string& difference : result.differences) {
+    for (const std::string_view line : split(difference, '\n')) print("  " + printable(line));
+  }
+}
+
+int test(const Value& given) {
+  const bool as_json = given["--json"].boolean();
+  const Loaded loaded = load_site(given["SITE"].string(), Use::test);
+  if (!loaded.pack) return report_errors(loaded.errors, as_json);
+
+  std::vector<std::string> untested = loaded.pack->ids;
+  Value results = Value::list();
+  size_t failed = 0;
+  for (const TestSpec& spec : loaded.pack->tests) {
+    const TestResult result = run_test(
+        *loaded.pack, spec, [](const std::string& site) { return load_site(site, Use::check); });
+    std::erase_if(untested,
+                  [&](const std::string& id) { return result.rules_that_ran.contains(id); });
+    failed += result.differences.empty() ? 0 : 1;
+    results.push(Value::object({{"name", spec.name},
+                                {"passed", result.differences.empty()},
+                                {"differences", list_of(result.differences)}}));
+    if (!as_json) print_result(spec, result);
+  }
+
+  const size_t passed = results.size() - failed;
+  if (as_json) {
+    print_json(Value::object({{"tests", results},
+                              {"untested", list_of(untested)},
+                              {"passed", passed},
+                              {"failed", failed}}));
+  } else {
+    if (!untested.empty())
+      print(painted(Colour::yellow, fmt::format("No test ran: {}", fmt::join(untested, ", "))));
+    print(fmt::format("{} passed, {} failed", passed, failed));
+  }
+  return failed == 0 ? 0 : 1;
+}
+
+}  // namespace
+
+Command test_command() {
+  return {"test", "Run a site's [[test]]s on a virtual clock", {site_argument}, test};
+}
+
+}  // namespace belfry

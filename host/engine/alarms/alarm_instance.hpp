@@ -1,0 +1,107 @@
+#pragma once
+
+#include <list>
+
+#include "engine/alarms/batch.hpp"
+#include "engine/base/ledger.hpp"
+#include "engine/base/timers.hpp"
+
+namespace belfry {
+
+// One alarm for one value of its key, in one mode: waiting to be raised, watched for silence, or
+// active.
+class AlarmInstance final : public Durable {
+ public:
+  // What one trigger made of an event that is meant for this instance.
+  struct Hit {
+    const Scope* scope = nullptr;
+    std::optional<bool> truth{};
+  };
+
+  AlarmInstance(Value key, Alarm& alarm, Mode mode);
+
+  std::string_view key() const { return key_.text(); }
+  const Value& name() const { return name_; }
+  bool active() const { return active_; }
+  // Nothing is lost if it is destroyed.
+  bool idle() const { return !active_ && !waiting_since_ && !last_sign_; }
+
+  // The changes of state. Each leaves its consequences in the batch.
+  void hear(Hit raise, Hit clear, AlarmBatch& batch);
+  bool acknowledge(const Value& by, AlarmBatch& batch);
+  void clear(const Value& by, AlarmBatch& batch);
+  // Ends it without a word, and without `on_clear`.
+  void discard(AlarmBatch& batch);
+  void expect();
+  void join(AlarmBatch& batch);
+
+  // Brings holds and steps into line with the state.
+  void refresh(AlarmBatch& batch);
+  void run_step_if_due(size_t number, const Cause& cause);
+
+  // Fits it to the alarm as the present pack has it.
+  void load(AlarmBatch& batch);
+  void restore(const Record& record);
+  Value status() const;
+
+ private:
+  struct Step {
+    Step(AlarmInstance& owner, size_t own_number);
+    void due();
+
+    AlarmInstance& instance;
+    size_t number;
+    Timer timer;
+  };
+
+  Core& core() const;
+  const AlarmSpec& spec() const;
+  Scope scope_for_templates(uint64_t event_id) const;
+  void announce(std::string_view change, AlarmBatch& batch) const;
+
+  void hear_sign_of_life(const Scope& scope, AlarmBatch& batch);
+  void hear_while_inactive(Hit raise, Hit clear, AlarmBatch& batch);
+  void hear_while_active(Hit raise, Hit clear, AlarmBatch& batch);
+  void wait(bool on);
+  void raise(AlarmBatch& batch);
+  void return_to_normal(AlarmBatch& batch);
+  void end(AlarmBatch& batch);
+  void deactivate(AlarmBatch& batch);
+  void drop_acknowledgement(AlarmBatch& batch);
+  void set_timers();
+
+  void wait_ended();
+  void silence_lasted();
+  void acknowledgement_lapsed();
+
+  void render_outputs();
+  void refresh_holds(bool muted);
+  void run_step(Step& step, const Chain& chain, uint64_t event_id);
+  void load_steps();
+  Value save() const override;
+
+  Alarm& alarm_;
+  Value key_;
+  Value name_;
+  Scope raising_;   // the last event that met `raise`
+  Scope clearing_;  // the event that met `clear`, if one has
+  Value by_;
+  Value outputs_;  // each hold's template, rendered
+  std::vector<std::string> held_;
+  Duration raised_at_{};
+  std::optional<Duration> acknowledged_at_;
+  std::optional<Duration> waiting_since_;  // on the watched clock, for `raise.for` or `clear.for`
+  std::optional<Duration> last_sign_;      // on the watched clock, for `silent`
+  // When the steps that an acknowledgement stops, and those that it does not, last started over.
+  std::array<std::optional<Duration>, 2> steps_since_;
+  std::optional<Duration> last_step_at_;
+  std::list<Step> steps_;
+  Timer wait_;
+  Timer silence_;
+  Timer lapse_;
+  Mode mode_;
+  bool active_ = false;
+  bool normal_ = false;  // latched: its clear was met, and it waits to be acknowledged
+};
+
+}  // namespace belfry

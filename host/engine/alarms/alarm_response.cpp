@@ -1,0 +1,139 @@
+// What an instance does about its state: signals, held outputs, steps and its status.
+#include <fmt/format.h>
+
+#include "engine/alarms/alarm_instance.hpp"
+#include "engine/core.hpp"
+
+namespace belfry {
+
+Scope AlarmInstance::scope_for_templates(uint64_t event_id) const {
+  const bool cleared_by_event = normal_ && !clearing_.signal.is_null();
+  Value fields = raising_.names();
+  if (cleared_by_event) {
+    const Value on_top = clearing_.names();
+    for (const auto& [name, value] : on_top.members()) fields.set(name.text(), value);
+    for (const std::string& name : spec().key.names) fields.set(name, raising_.named(name));
+  }
+  fields.set("alarm", name_);
+  fields.set("by", by_);
+  fields.set("elapsed", static_cast<double>((core().timers.now() - raised_at_).count()) / 1000);
+  return {cleared_by_event ? clearing_.signal : raising_.signal,
+          std::move(fields),
+          {},
+          mode_,
+          event_id != 0 ? event_id : raising_.event_id};
+}
+
+void AlarmInstance::announce(std::string_view change, AlarmBatch& batch) const {
+  core().events.raise(
+      {fmt::format("alarm/{}/{}", change, name_.text()), scope_for_templates(0).fields, mode_},
+      {spec().id, batch.cause.event_id, batch.cause.chain});
+}
+
+void AlarmInstance::refresh(AlarmBatch& batch) {
+  const bool muted =
+      !active_ || alarm_.inhibited(mode_) || core().alarms.shelved(name_.text(), mode_);
+  refresh_holds(muted);
+  if (!active_) return;
+  while (steps_.size() < spec().steps.size()) steps_.emplace_back(*this, steps_.size());
+
+  const std::array<bool, 2> may_run{!muted && !acknowledged_at_, !muted};
+  const std::array<bool, 2> running{steps_since_[0].has_value(), steps_since_[1].has_value()};
+  for (Step& step : steps_) {
+    const AlarmSpec::Step& written = spec().steps[step.number];
+    const size_t group = written.until_clear ? 1 : 0;
+    if (!may_run.at(group)) step.timer.cancel();
+    if (!may_run.at(group) || running.at(group)) continue;
+    step.timer.set_after(written.after);
+    if (written.after == 0ms) batch.launches.push_back({{&alarm_, mode_, key_}, step.number});
+  }
+  for (const size_t group : {0, 1}) {
+    if (may_run.at(group) == running.at(group)) continue;
+    steps_since_.at(group) = may_run.at(group) ? std::optional(core().timers.now()) : std::nullopt;
+    touch();
+  }
+}
+
+// An output keeps the name that it had at the raise, so that the same one is let go.
+void AlarmInstance::render_outputs() {
+  for (const AlarmSpec::Hold& hold : spec().holds) {
+    const std::string_view source = hold.output.source().text();
+    if (outputs_.find(source) != nullptr) continue;
+    outputs_.set(source, hold.output.render(scope_for_templates(0), core(), Template::Style::text));
+  }
+}
+
+void AlarmInstance::refresh_holds(bool muted) {
+  std::vector<std::string> wanted;
+  for (const AlarmSpec::Hold& hold : muted ? std::span<const AlarmSpec::Hold>() : spec().holds) {
+    if (!hold.until_ack || !acknowledged_at_)
+      wanted.push_back(outputs_[hold.output.source().text()].string());
+  }
+  if (wanted == held_) return;
+  for (const std::string& output : wanted) core().outputs.add_holder(output, alarm_.identity);
+  for (const std::string& output : held_) core().outputs.remove_holder(output, alarm_.identity);
+  held_ = std::move(wanted);
+}
+
+AlarmInstance::Step::Step(AlarmInstance& owner, size_t own_number)
+    : instance(owner), number(own_number), timer(owner.core().timers, this, Calls<&Step::due>()) {}
+
+void AlarmInstance::Step::due() {
+  instance.run_step(*this, instance.core().events.fresh_chain(), 0);
+}
+
+void AlarmInstance::run_step_if_due(size_t number, const Cause& cause) {
+  const auto step = std::ranges::find(steps_, number, &Step::number);
+  if (step != steps_.end() && step->timer.armed() && step->timer.left() <= 0ms) {
+    run_step(*step, cause.chain, cause.event_id);
+  }
+}
+
+// The run may destroy this instance, so it starts last.
+void AlarmInstance::run_step(Step& step, const Chain& chain, uint64_t event_id) {
+  const AlarmSpec::Step& written = spec().steps[step.number];
+  last_step_at_ = core().timers.now();
+  step.timer.cancel();
+  if (written.every > 0ms)
+    step.timer.set(next_beat(step.timer.due(), written.every, *last_step_at_));
+  touch();
+  core().runs.launch(spec(), written.script, scope_for_templates(event_id), chain,
+                     {.instance = name_});
+}
+
+// Steps have no ids, so after a reload each is due at its first time since a step last ran.
+void AlarmInstance::load_steps() {
+  if (!active_) return;
+  while (steps_.size() > spec().steps.size()) steps_.pop_back();
+  while (steps_.size() < spec().steps.size()) steps_.emplace_back(*this, steps_.size());
+  for (Step& step : steps_) {
+    const AlarmSpec::Step& written = spec().steps[step.number];
+    std::optional<Duration> due = steps_since_.at(written.until_clear ? 1 : 0);
+    if (due) *due += written.after;
+    if (due && due <= last_step_at_) {
+      due = written.every > 0ms ? std::optional(next_beat(*due, written.every, *last_step_at_))
+                                : std::nullopt;
+    }
+    step.timer.retime(due);
+  }
+}
+
+Value AlarmInstance::status() const {
+  if (!active_ && !waiting_since_) return {};
+  Value about = Value::object({{"name", name_},
+                               {"mode", name_of(mode_)},
+                               {"priority", name_of(spec().priority)},
+                               {"active", active_}});
+  if (wait_.armed()) about.add(active_ ? "clears_in_ms" : "raises_in_ms", wait_.left().count());
+  if (!active_) return about;
+  about.add("elapsed_ms", (core().timers.now() - raised_at_).count());
+  about.add("acknowledged", acknowledged_at_.has_value());
+  about.add("by", by_);
+  about.add("latched", normal_);
+  about.add("inhibited", alarm_.inhibited(mode_));
+  about.add("shelved", core().alarms.shelved(name_.text(), mode_));
+  about.add("holds", list_of(held_));
+  return about;
+}
+
+}  // namespace belfry

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <variant>
+#include <vector>
+
+#include "engine/base/events.hpp"
+#include "engine/program.hpp"
+
+namespace belfry {
+
+class Alarm;
+
+// What one event, command or timer does to alarms. Every state changes first; Alarms::conclude then
+// sends the holds, and only then starts runs. As a run may itself end an instance, a batch names
+// instances and never points to them.
+struct AlarmBatch {
+  struct Instance {
+    Alarm* alarm;
+    Mode mode;
+    Value key;
+  };
+  struct OnClear {
+    Scope scope;
+    Value name;
+  };
+  struct Launch {
+    Instance instance;
+    std::variant<size_t, OnClear> what;  // a step's number, or the end
+  };
+
+  Cause cause;
+  std::vector<Instance> touched{};
+  std::vector<Alarm*> turned{};  // got their first active instance, or lost their last
+  std::vector<Launch> launches{};
+};
+
+}  // namespace belfry

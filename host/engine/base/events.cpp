@@ -1,0 +1,53 @@
+#include "engine/base/events.hpp"
+
+#include <fmt/format.h>
+
+#include "engine/core.hpp"
+
+namespace belfry {
+namespace {
+
+constexpr int longest_chain = 32;
+constexpr int most_from_one_origin = 1000;
+
+}  // namespace
+
+// Most chains have ended before the next begins, so one tally serves again and again.
+Chain Events::fresh_chain() {
+  if (last_tally_.use_count() != 1) last_tally_ = std::make_shared<Chain::Tally>();
+  *last_tally_ = {};
+  return {last_tally_, 0};
+}
+
+uint64_t Events::originate(Event event) {
+  event.id = next_id_++;
+  event.chain = fresh_chain();
+  return queue_.emplace_back(std::move(event)).id;
+}
+
+void Events::raise(Event event, const Cause& cause) {
+  Chain::Tally& tally = *cause.chain.tally;
+  const bool too_long = cause.chain.length >= longest_chain;
+  if (too_long || tally.events >= most_from_one_origin) {
+    if (std::exchange(tally.cut, true)) return;
+    core_.error(cause, fmt::format("rule {} raised {}, which was dropped: {}", cause.rule.text(),
+                                   event.signal.text(),
+                                   too_long ? "its chain is more than 32 events long"
+                                            : "one origin has raised more than 1,000 events"));
+    return;
+  }
+  ++tally.events;
+  event.id = next_id_++;
+  event.source = Entry::Source::engine;
+  event.cause_id = cause.event_id;
+  event.chain = {cause.chain.tally, cause.chain.length + 1};
+  queue_.push_back(std::move(event));
+}
+
+Event Events::take() {
+  Event event = std::move(queue_.front());
+  queue_.pop_front();
+  return event;
+}
+
+}  // namespace belfry

@@ -1,0 +1,80 @@
+// The queue of events that wait to be judged, and the limits that cut runaway chains.
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "engine/effects.hpp"
+
+namespace belfry {
+
+struct Core;
+
+// Where something stands among all that one input or timer has caused.
+struct Chain {
+  struct Tally {
+    int events = 0;
+    bool cut = false;
+  };
+
+  std::shared_ptr<Tally> tally;
+  int length = 0;
+};
+
+// Who is acting, and because of what.
+struct Cause {
+  Value rule;
+  uint64_t event_id = 0;
+  Chain chain;
+};
+
+struct Event {
+  enum class Kind : uint8_t {
+    signal,
+    // The rest are reports. Only a change is an event for everyone.
+    change,
+    initial,
+    repeat,
+    dropout,
+  };
+
+  bool is_report() const { return kind != Kind::signal; }
+  bool is_for_everyone() const { return kind == Kind::signal || kind == Kind::change; }
+  Scope as_matched_by(const Pattern& pattern) const {
+    return {signal, fields, pattern.captures(signal.text()), mode, id};
+  }
+
+  Value signal{};
+  Value fields{};
+  Mode mode = Mode::live;
+  Kind kind = Kind::signal;
+  bool moved_point = false;  // point() now gives something else
+  Entry::Source source = Entry::Source::outside;
+  uint64_t id = 0;
+  uint64_t cause_id = 0;
+  Chain chain{};
+};
+
+class Events {
+ public:
+  explicit Events(Core& core) : core_(core) {}
+
+  void number_from(uint64_t id) { next_id_ = id; }
+  Chain fresh_chain();
+  // An event that starts a chain of its own. Returns its id.
+  uint64_t originate(Event event);
+  // An event that acting raised, unless its chain is too long.
+  void raise(Event event, const Cause& cause);
+
+  uint64_t next_id() const { return next_id_; }
+  bool empty() const { return queue_.empty(); }
+  Event take();
+
+ private:
+  Core& core_;
+  uint64_t next_id_ = 1;
+  std::deque<Event> queue_;
+  std::shared_ptr<Chain::Tally> last_tally_;
+};
+
+}  // namespace belfry

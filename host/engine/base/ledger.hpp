@@ -1,0 +1,67 @@
+// Tracks which parts of the engine's state have changed since they were last stored. A part that
+// comes and goes between two commits is never written at all.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include <belfry/value.hpp>
+
+namespace belfry {
+
+// One part of the state. Ids rise with time, so a store mostly appends. A null body erases.
+struct Record {
+  uint64_t id = 0;
+  Value body;
+};
+
+class Ledger;
+
+class Durable {
+ public:
+  explicit Durable(Ledger& ledger);
+  Durable(const Durable&) = delete;
+  virtual ~Durable();
+
+  uint64_t id() const { return id_; }
+  // This must be in the next commit.
+  void touch() { enlist(urgent); }
+  // This is what every report refreshes, and can wait for the minute's full commit.
+  void touch_lazily() { enlist(lazy); }
+  // Makes this the owner of a stored record.
+  void adopt(const Record& record);
+
+ private:
+  friend class Ledger;
+  enum List : uint8_t { clean, lazy, urgent };
+
+  // An object whose "kind" says who restores it, or null if there is nothing to keep.
+  virtual Value save() const = 0;
+  void enlist(List list);
+  void delist();
+
+  Ledger& ledger_;
+  uint64_t id_;
+  uint32_t place_ = 0;
+  List list_ = clean;
+  bool stored_ = false;
+};
+
+class Ledger {
+ public:
+  uint64_t next_id() { return next_id_++; }
+  void reserve_ids_below(uint64_t id) { next_id_ = std::max(next_id_, id); }
+
+  bool has_changes() const { return !lists_[Durable::urgent].empty() || !erased_.empty(); }
+  bool has_lazy_changes() const { return !lists_[Durable::lazy].empty(); }
+  std::vector<Record> take_changes(bool lazy_too);
+
+ private:
+  friend class Durable;
+
+  uint64_t next_id_ = 1;
+  std::array<std::vector<Durable*>, 3> lists_;
+  std::vector<uint64_t> erased_;
+};
+
+}  // namespace belfry

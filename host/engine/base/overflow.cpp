@@ -1,0 +1,29 @@
+#include "engine/base/overflow.hpp"
+
+#include <fmt/format.h>
+
+#include "engine/core.hpp"
+
+namespace belfry {
+
+Overflow::Overflow(Core& core)
+    : core_(core), timer_(core.timers, this, Calls<&Overflow::announce>()) {}
+
+void Overflow::shed(std::string_view what, std::string_view owner, uint64_t count) {
+  total_ += count;
+  unannounced_[{std::string(what), std::string(owner)}] += count;
+  if (!timer_.armed()) timer_.set_after(Duration::zero());
+}
+
+void Overflow::announce() {
+  if (unannounced_.empty()) return;
+  timer_.set_after(std::chrono::seconds(10));
+  for (const auto& [subject, count] : std::exchange(unannounced_, {})) {
+    const auto& [what, owner] = subject;
+    core_.error({}, fmt::format("{} is at its limit of {}: {} shed", owner, what, count));
+    core_.announce("belfry/overflow",
+                   Value::object({{"what", what}, {"of", owner}, {"count", count}}));
+  }
+}
+
+}  // namespace belfry

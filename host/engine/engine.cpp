@@ -1,0 +1,159 @@
+#include "engine/engine.hpp"
+
+#include "engine/core.hpp"
+
+namespace belfry {
+namespace {
+
+// The ledger's ids start above this.
+constexpr uint64_t clocks_record = 0;
+constexpr size_t longest_status_list = 1000;
+
+}  // namespace
+
+Engine::Engine(Effects& effects, const Options& options)
+    : core_(std::make_unique<Core>(effects, options)) {}
+
+Engine::~Engine() = default;
+
+// A new site's steady clock starts at the wall time, so that its action ids are like no other's.
+void Engine::start(Start start) {
+  Core& core = *core_;
+  core.timers.set_clocks(start.wall.time_since_epoch(), {});
+  if (!start.state.empty() && start.state.front().id == clocks_record) {
+    const Value& clocks = start.state.front().body;
+    core.timers.set_clocks(duration_in(clocks["steady"]), duration_in(clocks["watched"]));
+    core.ledger.reserve_ids_below(count_in(clocks["next_id"]));
+    start.first_event_id = std::max(start.first_event_id, count_in(clocks["next_event"]));
+    last_full_commit_ = duration_in(clocks["last_full_commit"]);
+    core.watched_since_full_commit = core.timers.now(Clock::watched) - last_full_commit_;
+  }
+  core.events.number_from(start.first_event_id);
+  TextMap<SharedScript> scripts;
+  for (Record& record : start.state) {
+    core.restore(record, scripts);
+    record.body = {};
+  }
+  core.downtime_unknown = start.downtime_unknown;
+  core.timers.pass_unwatched(start.downtime);
+  core.timers.set_wall(start.wall);
+  reload(std::move(start.program));
+  announce("belfry/started", {});
+}
+
+void Engine::reload(std::shared_ptr<const Program> program) {
+  core_->load(std::move(program));
+  advance_to(now());
+}
+
+Duration Engine::now() const { return core_->timers.now(); }
+WallTime Engine::wall() const { return core_->timers.wall(); }
+std::optional<Duration> Engine::next_due() const { return core_->timers.next_due(); }
+void Engine::advance_to(Duration time) { core_->run_until(time); }
+void Engine::downtime_is_known() { core_->downtime_unknown = false; }
+Timers& Engine::timers() { return core_->timers; }
+
+void Engine::skip(Duration downtime, WallTime wall) {
+  core_->timers.pass_unwatched(downtime);
+  set_wall(wall);
+}
+
+void Engine::set_wall(WallTime wall) {
+  core_->timers.set_wall(wall);
+  core_->bells.wall_clock_was_set();
+  advance_to(now());
+}
+
+uint64_t Engine::signal(Value name, Value fields, Mode mode) {
+  const uint64_t id = core_->events.originate({std::move(name), std::move(fields), mode});
+  advance_to(now());
+  return id;
+}
+
+void Engine::announce(const Value& name, Value fields) {
+  core_->announce(name, std::move(fields));
+  advance_to(now());
+}
+
+void Engine::report(const Value& point, Value value, bool initial, Mode mode) {
+  core_->points.report(point, std::move(value), mode, initial);
+  advance_to(now());
+}
+
+void Engine::forget_points_of(std::string_view device) {
+  for (const std::string& name : core_->points.known_of(device)) report(name, {}, false);
+}
+
+Value Engine::acknowledge(std::string_view alarms, const Value& by, Mode mode) {
+  const Value with = Value::object({{"ack", alarms}, {"by", by}});
+  core_->effects.record({.kind = Entry::Kind::command, .data = &with, .mode = mode});
+  Value names = core_->alarms.acknowledge(
+      {Pattern::of_wildcards(alarms), by, mode, {{}, 0, core_->events.fresh_chain()}});
+  advance_to(now());
+  return names;
+}
+
+Value Engine::shelve(std::string_view alarms, Duration length, const Value& by, Mode mode) {
+  const Value with = Value::object({{"shelve", alarms}, {"for", describe(length)}, {"by", by}});
+  core_->effects.record({.kind = Entry::Kind::command, .data = &with, .mode = mode});
+  Value names = core_->alarms.shelve(
+      {Pattern::of_wildcards(alarms), by, mode, {{}, 0, core_->events.fresh_chain()}}, length);
+  advance_to(now());
+  return names;
+}
+
+void Engine::end_pulses_of(std::string_view device) {
+  core_->outputs.end_pulses_of(device);
+  advance_to(now());
+}
+
+void Engine::shed(std::string_view what, std::string_view owner, uint64_t count) {
+  core_->overflow.shed(what, owner, count);
+}
+
+void Engine::started(AttemptId id) {
+  if (auto* delivery = find_in(core_->deliveries.by_attempt, id)) (*delivery)->started();
+}
+
+void Engine::paused(AttemptId id) {
+  if (auto* delivery = find_in(core_->deliveries.by_attempt, id)) (*delivery)->paused();
+}
+
+void Engine::answered(AttemptId id, uint32_t outcome, std::string_view reason) {
+  if (auto* delivery = find_in(core_->deliveries.by_attempt, id))
+    (*delivery)->answered(outcome, reason);
+}
+
+bool Engine::has_changes() const { return core_->ledger.has_changes(); }
+
+bool Engine::has_lazy_changes() const {
+  return core_->ledger.has_lazy_changes() || core_->timers.any_on(Clock::watched);
+}
+
+std::vector<Record> Engine::take_changes(bool full) {
+  std::vector<Record> changes = core_->ledger.take_changes(full);
+  const Duration watched = core_->timers.now(Clock::watched);
+  if (!core_->ledger.has_lazy_changes()) last_full_commit_ = watched;
+  changes.push_back({clocks_record, Value::object({{"kind", "clocks"},
+                                                   {"steady", now().count()},
+                                                   {"watched", watched.count()},
+                                                   {"last_full_commit", last_full_commit_.count()},
+                                                   {"next_event", core_->events.next_id()},
+                                                   {"next_id", core_->ledger.next_id()}})});
+  return changes;
+}
+
+Value Engine::status() {
+  Core& core = *core_;
+  return Value::object({{"points", core.points.status()},
+                        {"alarms", core.alarms.status(longest_status_list)},
+                        {"shelves", core.alarms.shelves()},
+                        {"situations", core.situations.status(longest_status_list)},
+                        {"pending", core.runs.status(longest_status_list)},
+                        {"counts", Value::object({{"runs", core.runs.size()},
+                                                  {"marks", core.marks.size()},
+                                                  {"situations", core.situations.size()},
+                                                  {"shed", core.overflow.total()}})}});
+}
+
+}  // namespace belfry

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/base/ledger.hpp"
+#include "engine/effects.hpp"
+
+namespace belfry {
+
+struct Core;
+struct Program;
+class Timers;
+
+// A deterministic state machine: inputs in, effects out. It has no I/O, clock or thread of its own,
+// so `run`, `replay` and `test` differ only in what feeds it. Each input is handled whole, with the
+// events that it raises, at the time of the last `advance_to`.
+class Engine {
+ public:
+  struct Options {
+    bool explain = false;  // record each event, with what every candidate made of it
+    Probe* probe = nullptr;
+  };
+
+  struct Start {
+    std::shared_ptr<const Program> program;
+    WallTime wall;
+    std::vector<Record> state{};  // in the order of their ids
+    Duration downtime{};          // since the state was taken
+    bool downtime_unknown = false;
+    uint64_t first_event_id = 1;  // if the journal has later events than the state
+  };
+
+  Engine(Effects& effects, const Options& options);
+  ~Engine();
+
+  // Restores the state, does what fell due meanwhile, and raises belfry/started.
+  void start(Start start);
+  void reload(std::shared_ptr<const Program> program);
+
+  // Time, on the steady clock.
+  Duration now() const;
+  WallTime wall() const;
+  std::optional<Duration> next_due() const;
+  void advance_to(Duration time);
+  // Time went by unwatched: belfry stood still, or was down for longer than it knew.
+  void skip(Duration downtime, WallTime wall);
+  void set_wall(WallTime wall);
+  void downtime_is_known();
+  // For a driver whose own timers must keep their order among the engine's.
+  Timers& timers();
+
+  // Returns the event's id.
+  uint64_t signal(Value name, Value fields, Mode mode);
+  void announce(const Value& name, Value fields);
+  void report(const Value& point, Value value, bool initial, Mode mode = Mode::live);
+  void forget_points_of(std::string_view device);
+  // These return the names of the alarms that they reached.
+  Value acknowledge(std::string_view alarms, const Value& by, Mode mode);
+  Value shelve(std::string_view alarms, Duration length, const Value& by, Mode mode);
+  // Brings the ends of a device's pulses forward, as it is about to stop.
+  void end_pulses_of(std::string_view device);
+  void shed(std::string_view what, std::string_view owner, uint64_t count);
+
+  // Of a requested attempt. Each does nothing once the attempt has been withdrawn.
+  void started(AttemptId id);
+  void paused(AttemptId id);
+  // The events that an answer raises are handled at the next `advance_to`, or, if this is called
+  // from a timer, straight after it.
+  void answered(AttemptId id, uint32_t outcome, std::string_view reason);
+
+  bool has_changes() const;
+  // Whether the minute's full commit has anything to store.
+  bool has_lazy_changes() const;
+  // What has changed since the last call. Stored together, the records are a consistent state.
+  std::vector<Record> take_changes(bool full);
+
+  Value status();
+
+ private:
+  std::unique_ptr<Core> core_;
+  Duration last_full_commit_{};  // on the watched clock
+};
+
+}  // namespace belfry

@@ -1,0 +1,118 @@
+// A pack, compiled: what the engine runs.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/rules/stage.hpp"
+#include "engine/runs/action.hpp"
+#include "engine/site/rota.hpp"
+#include "language/text_map.hpp"
+#include "language/time_zone.hpp"
+#include "language/trigger.hpp"
+
+namespace belfry {
+
+// What rules, alarms and situations all have.
+struct Identity {
+  Value id;
+  Priority priority = Priority::normal;
+};
+
+struct RuleSpec : Identity {
+  Trigger trigger;
+  bool initial = false;
+  std::vector<std::shared_ptr<const Stage>> stages;  // the preconditions, then any recency
+  SharedScript script;
+  size_t list = 0;
+};
+
+struct AlarmSpec : Identity {
+  struct Step {
+    Duration after{};
+    Duration every{};  // zero for once
+    bool until_clear = false;
+    SharedScript script;
+  };
+  struct Hold {
+    Template output;
+    bool until_ack = false;
+  };
+
+  Key key;
+  Trigger raise;
+  Duration raise_for{};
+  std::optional<Duration> silent;
+  std::vector<std::string> expected_keys;
+  std::optional<Trigger> clear;  // without one, a false `raise.if` clears
+  Duration clear_for{};
+  bool latch = false;
+  std::optional<Duration> ack_lasts;
+  std::vector<std::string> inhibited_by;
+  Duration settle{};
+  std::vector<Step> steps;
+  std::vector<Hold> holds;
+  SharedScript on_clear;
+
+  bool is_button() const { return !clear && !raise.condition && !silent; }
+};
+
+struct NodeSpec {
+  enum class Kind : uint8_t { on, condition, all, any, negation, sequence, count, after, at };
+
+  Kind kind = Kind::on;
+  std::vector<size_t> children;
+  size_t end = 0;  // the nodes beneath this one, its gate's too, come after it and before this
+  Trigger trigger;
+  bool strict = false;
+  int64_t at_least = 0;
+  std::optional<int64_t> at_most;
+  std::optional<Key> distinct;
+  Duration time{};  // of `after`, or the time of day of `at`
+  std::optional<WallTime> date;
+
+  std::optional<size_t> gate;
+  Duration sustain{};
+  std::optional<Duration> within;
+  bool once = false;
+  std::string name;
+  bool under_not = false;
+  std::string label;  // for `status`
+};
+
+struct SituationSpec : Identity {
+  Key key;
+  std::vector<NodeSpec> nodes;  // the root first
+  int64_t fingerprint = 0;      // instances survive a reload while this stays the same
+  SharedScript on_detected;
+  SharedScript on_missed;
+
+  bool follows_points() const {
+    return std::ranges::count(nodes, NodeSpec::Kind::condition, &NodeSpec::kind) != 0;
+  }
+};
+
+struct BellSpec {
+  std::string name;
+  std::vector<Duration> at;
+  Duration every{};
+};
+
+struct Program {
+  TimeZone zone;
+  size_t most_per_rule = 100'000;  // marks, runs or instances; and points for each device
+  std::vector<RuleSpec> rules;     // list by list
+  std::vector<AlarmSpec> alarms;
+  std::vector<SituationSpec> situations;
+  std::vector<BellSpec> bells;
+  TextMap<Rota> rotas;
+  TextMap<TextMap<Value>> lookups;
+  TextMap<std::shared_ptr<const Stage>> stages;
+  Value starting_points;
+  std::map<std::string, Duration> seen;  // each pattern given to seen(), and its longest window
+};
+
+}  // namespace belfry

@@ -1,0 +1,197 @@
+#include "engine/rules/marks.hpp"
+
+#include "engine/core.hpp"
+
+namespace belfry {
+namespace {
+
+belfry_moment sooner(belfry_moment one, belfry_moment other) {
+  return {std::min(one.steady, other.steady), std::min(one.wall, other.wall)};
+}
+
+bool ever_comes(belfry_moment deadline) {
+  return deadline.steady != BELFRY_NEVER || deadline.wall != BELFRY_NEVER;
+}
+
+}  // namespace
+
+Marks::Marks(Core& core) : core_(core), sweeper_(core.timers, this, Calls<&Marks::sweep>()) {}
+
+bool Marks::passed(belfry_moment deadline) const {
+  const belfry_moment now = core_.timers.moment();
+  return now.steady >= deadline.steady || now.wall >= deadline.wall;
+}
+
+const Mark* Marks::find(const MarkTable& table, Mode mode, std::string_view slot) const {
+  const Mark* mark = find_in(table.marks[mode], slot);
+  return mark != nullptr && !passed(mark->expires) ? mark : nullptr;
+}
+
+// The map's key points into the slot's text, which the mark keeps.
+Mark& Marks::slot_in(MarkTable& table, Mode mode, const Value& slot) {
+  return table.marks[mode].try_emplace(slot.text(), core_.ledger, table, mode, slot).first->second;
+}
+
+void Marks::write(MarkWrite& write, Mode mode) {
+  MarkTable& table = *write.table;
+  Mark& mark = slot_in(table, mode, write.slot);
+  if (!passed(mark.expires)) {
+    write.state_before = mark.state;
+    write.written_before = mark.written;
+  }
+  mark.state = write.state;
+  mark.written = core_.timers.moment();
+  mark.write_id = write.id = core_.ledger.next_id();
+  mark.touch();
+  set_expiry(table, mark);
+  if (table.marks[mode].size() > core_.program->most_per_rule) make_room(table, mode);
+}
+
+void Marks::take_back(const MarkWrite& write, Mode mode) {
+  auto& marks = write.table->marks[mode];
+  const auto found = marks.find(write.slot.text());
+  if (found == marks.end() || found->second.write_id != write.id) return;
+  if (write.state_before.is_null()) {
+    marks.erase(found);
+    return;
+  }
+  Mark& mark = found->second;
+  mark.state = write.state_before;
+  mark.written = write.written_before;
+  mark.touch();
+  set_expiry(*write.table, mark);
+}
+
+void Marks::set_expiry(MarkTable& table, Mark& mark) {
+  if (table.stage != nullptr) {
+    const belfry_moment before =
+        std::exchange(mark.expires, table.stage->expires(mark.state, mark.written));
+    if (before.steady != mark.expires.steady || before.wall != mark.expires.wall) mark.touch();
+  }
+  table.first_expiry = sooner(table.first_expiry, mark.expires);
+  if (!sweeper_.armed() && ever_comes(mark.expires)) sweeper_.set_after(1min);
+}
+
+// Forgetting a mark risks a duplicate, which is better than a lost alert. A tenth go at a time, so
+// that a flood does not search the table for each event.
+void Marks::make_room(MarkTable& table, Mode mode) {
+  drop_expired(table);
+  auto& marks = table.marks[mode];
+  const size_t limit = core_.program->most_per_rule;
+  const size_t keep = limit - (limit / 10);
+  if (marks.size() <= keep) return;
+  std::vector<uint64_t> writes;
+  writes.reserve(marks.size());
+  for (const auto& [slot, mark] : marks) writes.push_back(mark.write_id);
+  const auto first_kept = writes.end() - static_cast<ptrdiff_t>(keep);
+  std::ranges::nth_element(writes, first_kept);
+  const auto old = [&](const auto& entry) { return entry.second.write_id < *first_kept; };
+  core_.overflow.shed("marks", table.rule, std::erase_if(marks, old));
+}
+
+void Marks::drop_expired(MarkTable& table) {
+  if (!passed(table.first_expiry)) return;
+  table.first_expiry = {BELFRY_NEVER, BELFRY_NEVER};
+  for (const Mode mode : both_modes) {
+    std::erase_if(table.marks[mode], [&](const auto& entry) {
+      if (passed(entry.second.expires)) return true;
+      table.first_expiry = sooner(table.first_expiry, entry.second.expires);
+      return false;
+    });
+  }
+}
+
+void Marks::sweep() {
+  for (auto& [name, table] : tables_) {
+    drop_expired(table);
+    if (!sweeper_.armed() && ever_comes(table.first_expiry)) sweeper_.set_after(1min);
+  }
+}
+
+void Marks::unbind_all() {
+  for (auto& [name, table] : tables_) {
+    drop_expired(table);
+    table.stage = nullptr;
+  }
+}
+
+MarkTable& Marks::bind(std::string_view rule, const Stage& stage) {
+  MarkTable& bound = table(rule, stage.type_name());
+  bound.stage = &stage;
+  return bound;
+}
+
+// A rule that is taken out keeps its marks in case it comes back, except those that only a reset
+// would end: that reset could pass unseen.
+void Marks::finish_load() {
+  for (auto& [name, table] : tables_) {
+    for (const Mode mode : both_modes) {
+      if (table.stage == nullptr) {
+        std::erase_if(table.marks[mode], [](auto& it) { return !ever_comes(it.second.expires); });
+      }
+      for (auto& [slot, mark] : table.marks[mode]) set_expiry(table, mark);
+    }
+  }
+}
+
+MarkTable& Marks::table(std::string_view rule, std::string_view type) {
+  const auto [entry, is_new] = tables_.try_emplace({std::string(rule), std::string(type)});
+  if (is_new) std::tie(entry->second.rule, entry->second.type) = entry->first;
+  return entry->second;
+}
+
+size_t Marks::size() const {
+  size_t count = 0;
+  for (const auto& [name, table] : tables_)
+    count += table.marks.live.size() + table.marks.drill.size();
+  return count;
+}
+
+// There is one of these for most events that fire, so it leaves out what it can.
+Value Mark::save() const {
+  Value saved = Value::object({{"kind", "mark"},
+                               {"rule", table.rule},
+                               {"type", table.type},
+                               {"slot", slot},
+                               {"state", state},
+                               {"write", write_id},
+                               {"written", save_moment(written)}});
+  if (mode != Mode::live) saved.add("mode", name_of(mode));
+  if (expires.steady != BELFRY_NEVER) saved.add("ends_steady", expires.steady);
+  if (expires.wall != BELFRY_NEVER) saved.add("ends_wall", expires.wall);
+  return saved;
+}
+
+void Marks::restore(const Record& record) {
+  const Value& body = record.body;
+  const auto end = [&](const char* clock) {
+    return body[clock].is_null() ? BELFRY_NEVER : body[clock].integer();
+  };
+  MarkTable& owner = table(body["rule"].text(), body["type"].text());
+  Mark& mark = slot_in(owner, mode_in(body["mode"]), body["slot"]);
+  mark.adopt(record);
+  mark.state = body["state"];
+  mark.write_id = count_in(body["write"]);
+  mark.written = moment_in(body["written"]);
+  mark.expires = {end("ends_steady"), end("ends_wall")};
+  owner.first_expiry = sooner(owner.first_expiry, mark.expires);
+}
+
+Value Marks::save(const MarkWrite& write) {
+  return Value::object({{"rule", write.table->rule},
+                        {"type", write.table->type},
+                        {"slot", write.slot},
+                        {"write", write.id},
+                        {"state_before", write.state_before},
+                        {"written_before", save_moment(write.written_before)}});
+}
+
+MarkWrite Marks::write_in(const Value& saved) {
+  return {.table = &table(saved["rule"].text(), saved["type"].text()),
+          .slot = saved["slot"],
+          .id = count_in(saved["write"]),
+          .state_before = saved["state_before"],
+          .written_before = moment_in(saved["written_before"])};
+}
+
+}  // namespace belfry

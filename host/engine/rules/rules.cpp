@@ -1,0 +1,204 @@
+#include "engine/rules/rules.hpp"
+
+#include <fmt/format.h>
+
+#include "engine/core.hpp"
+
+namespace belfry {
+namespace {
+
+bool hears(const RuleSpec& rule, const Event& event) {
+  return event.is_for_everyone() || (rule.initial && event.kind == Event::Kind::initial);
+}
+
+const char* outcome_of(const Stage& stage, uint32_t verdict) {
+  if (verdict == BELFRY_REDIRECT) return "redirected";
+  return stage.is_recency() ? "suppressed" : "not met";
+}
+
+}  // namespace
+
+void Rules::load() {
+  core_.marks.unbind_all();
+  rules_.clear();
+  for (const RuleSpec& spec : core_.program->rules) {
+    Rule& rule = rules_.emplace_back(Rule{&spec, {}});
+    for (const auto& stage : spec.stages) {
+      rule.tables.push_back(stage->has_state() ? &core_.marks.bind(spec.id.text(), *stage)
+                                               : nullptr);
+    }
+  }
+  core_.marks.finish_load();
+
+  index_ = {};
+  listeners_.clear();
+  for (const Rule& rule : rules_) listen(rule.spec->trigger.on, {&rule, nullptr});
+  first_trigger_ = listeners_.size();
+  for (const Rule& rule : rules_) {
+    for (size_t stage = 0; stage < rule.tables.size(); ++stage) {
+      if (rule.tables[stage] == nullptr) continue;
+      for (const auto& trigger : rule.spec->stages[stage]->triggers()) {
+        listen(trigger.second.on, {&rule, nullptr, &trigger, stage});
+      }
+    }
+  }
+}
+
+void Rules::listen(const std::vector<Pattern>& patterns, Listener listener) {
+  for (const Pattern& pattern : patterns) {
+    listener.pattern = &pattern;
+    index_.add(pattern, static_cast<uint32_t>(listeners_.size()));
+    listeners_.push_back(listener);
+  }
+}
+
+void Rules::judge(const Event& event, Reasons& reasons) {
+  if (!event.is_for_everyone() && event.kind != Event::Kind::initial) return;
+  index_.find(event.signal.text(), matches_);
+  const auto triggers = std::ranges::lower_bound(matches_, first_trigger_);
+  const auto list_of_match = [&](uint32_t match) { return listeners_[match].rule->spec->list; };
+  for (auto first = matches_.begin(); first != triggers;) {
+    const auto last = std::find_if(first, triggers, [&](uint32_t match) {
+      return list_of_match(match) != list_of_match(*first);
+    });
+    search({first, last}, event, reasons);
+    first = last;
+  }
+
+  const Listener* previous = nullptr;
+  for (const uint32_t match : std::span(triggers, matches_.end())) {
+    const Listener& listener = listeners_[match];
+    if (previous == nullptr || previous->rule != listener.rule ||
+        previous->trigger != listener.trigger) {
+      judge_reset(listener, event, reasons);
+    }
+    previous = &listener;
+  }
+}
+
+// `candidates` are the patterns of one list that match, from the top.
+void Rules::search(std::span<const uint32_t> candidates, const Event& event, Reasons& reasons) {
+  const Value* signal = &event.signal;
+  Value new_signal;
+  std::vector<uint32_t> new_candidates;
+  const Rule* last_asked = nullptr;
+  bool ended = false;
+  while (!candidates.empty()) {
+    const Listener& listener = listeners_[candidates.front()];
+    const Rule* rule = listener.rule;
+    candidates = candidates.subspan(1);
+    if (std::exchange(last_asked, rule) == rule || !hears(*rule->spec, event)) continue;
+    if (ended) {
+      reasons.add(rule->spec->id, "not reached", "an earlier rule ended the search of its list");
+      continue;
+    }
+
+    Verdict verdict = judge_rule(listener, event, *signal, reasons);
+    ended = verdict.code == BELFRY_PASS || verdict.code == BELFRY_STOP;
+    if (ended && !reasons.wanted()) return;
+    if (verdict.code != BELFRY_REDIRECT) continue;
+    new_signal = std::move(verdict.new_signal);
+    signal = &new_signal;
+    index_.find(new_signal.text(), new_candidates);
+    std::erase_if(new_candidates, [&](uint32_t match) {
+      const Rule* other = listeners_[match].rule;
+      return match >= first_trigger_ || other <= rule || other->spec->list != rule->spec->list;
+    });
+    candidates = new_candidates;
+  }
+}
+
+Rules::Verdict Rules::judge_rule(const Listener& listener, const Event& event, const Value& signal,
+                                 Reasons& reasons) {
+  const RuleSpec& spec = *listener.rule->spec;
+  const Timed timed(core_, Probe::Work::rule, spec.id);
+  Chosen chosen{
+      &spec,
+      {signal, event.fields, listener.pattern->captures(signal.text()), event.mode, event.id},
+      {}};
+  if (const auto truth = belfry::judge(spec.trigger.condition, chosen.scope, core_);
+      truth != true) {
+    reasons.add(spec.id, "not met", Reasons::for_condition(truth));
+    return {BELFRY_SKIP};
+  }
+  for (size_t which = 0; which < spec.stages.size(); ++which) {
+    Verdict verdict = ask_stage(*listener.rule, which, event, chosen, reasons);
+    if (verdict.code != BELFRY_PASS) return verdict;
+  }
+  reasons.add(spec.id, "ran");
+  chosen_.push_back(std::move(chosen));
+  return {};
+}
+
+Rules::Verdict Rules::ask_stage(const Rule& rule, size_t which, const Event& event, Chosen& chosen,
+                                Reasons& reasons) {
+  const Stage& stage = *rule.spec->stages[which];
+  MarkTable* table = rule.tables[which];
+  Question question(stage, chosen.scope, event.signal, core_, core_.timers.moment(),
+                    reasons.wanted());
+  const Timed timed(core_, Probe::Work::stage, rule.spec->id);
+  const uint32_t slots = question.slot();
+  Value slot = std::exchange(question.text, "");
+  const Mark* mark =
+      slots == BELFRY_ONE_SLOT ? core_.marks.find(*table, event.mode, slot.text()) : nullptr;
+  uint32_t verdict = BELFRY_ERROR;
+  if (slots != BELFRY_SLOT_ERROR) {
+    verdict =
+        mark != nullptr ? question.judge(&mark->state, mark->written) : question.judge(nullptr, {});
+  }
+
+  if (verdict >= BELFRY_ERROR) {
+    stage_failed(*rule.spec, stage, event, question.reason);
+    verdict = stage.is_recency() ? BELFRY_PASS : BELFRY_SKIP;
+  } else if (verdict == BELFRY_PASS && slots == BELFRY_ONE_SLOT && !question.new_state.is_null()) {
+    chosen.writes.push_back({table, std::move(slot), std::move(question.new_state)});
+  }
+  if (verdict != BELFRY_PASS && reasons.wanted()) {
+    reasons.add(rule.spec->id, outcome_of(stage, verdict),
+                question.reason.empty() ? stage.type_name() : question.reason);
+  }
+  return {verdict, std::move(question.text)};
+}
+
+void Rules::judge_reset(const Listener& listener, const Event& event, Reasons& reasons) {
+  const RuleSpec& spec = *listener.rule->spec;
+  const auto& [name, trigger] = *listener.trigger;
+  const Scope scope = event.as_matched_by(*listener.pattern);
+  if (!hears(spec, event) || !holds(trigger.condition, scope, core_)) return;
+
+  const Stage& stage = *spec.stages[listener.stage];
+  Question question(stage, scope, event.signal, core_, core_.timers.moment(), false);
+  const Timed timed(core_, Probe::Work::stage, spec.id);
+  const uint32_t slots = question.clears(name);
+  if (slots == BELFRY_SLOT_ERROR) stage_failed(spec, stage, event, question.reason);
+  if (slots != BELFRY_ONE_SLOT && slots != BELFRY_ALL_SLOTS) return;
+  resets_.push_back({listener.rule->tables[listener.stage],
+                     slots == BELFRY_ONE_SLOT ? std::optional(question.text) : std::nullopt});
+  reasons.add(spec.id, "reset");
+}
+
+void Rules::stage_failed(const RuleSpec& rule, const Stage& stage, const Event& event,
+                         std::string_view why) {
+  core_.error({rule.id, event.id, {}}, fmt::format("the {} stage of rule {} failed: {}",
+                                                   stage.type_name(), rule.id.text(), why));
+}
+
+void Rules::act(const Event& event) {
+  for (const auto& [table, slot] : resets_) {
+    if (slot) {
+      table->marks[event.mode].erase(slot->text());
+    } else {
+      table->marks[event.mode].clear();
+    }
+  }
+  resets_.clear();
+
+  for (auto& [spec, scope, writes] : chosen_) {
+    const Timed timed(core_, Probe::Work::rule, spec->id);
+    core_.runs.launch(*spec, spec->script, std::move(scope), event.chain,
+                      {.marks = std::move(writes)});
+  }
+  chosen_.clear();
+}
+
+}  // namespace belfry

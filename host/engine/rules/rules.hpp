@@ -1,0 +1,70 @@
+#pragma once
+
+#include <span>
+
+#include "engine/base/events.hpp"
+#include "engine/base/reasons.hpp"
+#include "engine/program.hpp"
+#include "engine/rules/marks.hpp"
+#include "language/pattern_index.hpp"
+
+namespace belfry {
+
+// Searches the rule lists for each event: match, preconditions, recency.
+class Rules {
+ public:
+  explicit Rules(Core& core) : core_(core) {}
+
+  void load();
+  // Phase one, which changes nothing.
+  void judge(const Event& event, Reasons& reasons);
+  // Phase two, for the event that was just judged.
+  void act(const Event& event);
+
+ private:
+  struct Rule {
+    const RuleSpec* spec;
+    std::vector<MarkTable*> tables;  // one for each stage; null if it has no state
+  };
+  // A pattern in the index: of a rule's `on`, or of a trigger of one of its stages.
+  struct Listener {
+    const Rule* rule;
+    const Pattern* pattern;
+    const std::pair<Value, Trigger>* trigger = nullptr;
+    size_t stage = 0;
+  };
+  struct Chosen {
+    const RuleSpec* spec;
+    Scope scope;
+    std::vector<MarkWrite> writes;
+  };
+  struct Reset {
+    MarkTable* table;
+    std::optional<Value> slot;
+  };
+  struct Verdict {
+    uint32_t code = BELFRY_PASS;
+    Value new_signal{};
+  };
+
+  void listen(const std::vector<Pattern>& patterns, Listener listener);
+  void search(std::span<const uint32_t> candidates, const Event& event, Reasons& reasons);
+  Verdict judge_rule(const Listener& listener, const Event& event, const Value& signal,
+                     Reasons& reasons);
+  Verdict ask_stage(const Rule& rule, size_t which, const Event& event, Chosen& chosen,
+                    Reasons& reasons);
+  void judge_reset(const Listener& listener, const Event& event, Reasons& reasons);
+  void stage_failed(const RuleSpec& rule, const Stage& stage, const Event& event,
+                    std::string_view why);
+
+  Core& core_;
+  std::vector<Rule> rules_;
+  std::vector<Listener> listeners_;  // the rules' own, list by list; then the triggers
+  size_t first_trigger_ = 0;
+  PatternIndex index_;
+  std::vector<uint32_t> matches_;
+  std::vector<Chosen> chosen_;
+  std::vector<Reset> resets_;
+};
+
+}  // namespace belfry

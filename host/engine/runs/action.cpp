@@ -1,0 +1,87 @@
+#include "engine/runs/action.hpp"
+
+#include "engine/base/saving.hpp"
+
+namespace belfry {
+namespace {
+
+Value save_action(const Action& action) {
+  const auto parameter = [](const Action::Parameter& it) {
+    return Value::object(
+        {{"name", it.name}, {"value", it.value.source()}, {"style", static_cast<int>(it.style)}});
+  };
+  Value saved = Value::object({{"name", action.name},
+                               {"device", action.device},
+                               {"operation", action.operation},
+                               {"if", action.condition_source},
+                               {"with", list_of(action.parameters, parameter)}});
+  if (action.is_built_in()) return saved;
+  saved.add("timeout", action.timeout.count());
+  saved.add("expires", action.expires.count());
+  if (action.retry)
+    saved.add("retry", list_of(*action.retry, [](Duration it) { return it.count(); }));
+  if (action.fallback) saved.add("fallback", save_script(*action.fallback));
+  if (action.background) saved.add("background", true);
+  if (!action.safe_to_repeat) saved.add("unsafe", true);
+  if (action.is_pulse) saved.add("pulse", true);
+  if (!action.replaces_by.empty()) saved.add("replaces_by", action.replaces_by);
+  saved.add("folder", action.folder);
+  return saved;
+}
+
+Action action_in(const Value& saved) {
+  Action action;
+  action.name = saved["name"].string();
+  action.device = saved["device"].string();
+  action.operation = saved["operation"].string();
+  action.condition_source = saved["if"];
+  if (saved["if"].is_text()) action.condition = Expression::parse(saved["if"].text());
+  for (const Value& it : saved["with"].items()) {
+    action.parameters.push_back(
+        {it["name"], Template(it["value"]), static_cast<Template::Style>(it["style"].integer())});
+  }
+  action.timeout = duration_in(saved["timeout"]);
+  action.expires = duration_in(saved["expires"]);
+  if (saved["retry"].is_list()) action.retry.emplace();
+  for (const Value& it : saved["retry"].items()) action.retry->push_back(duration_in(it));
+  if (saved["fallback"].is_list()) action.fallback = script_in(saved["fallback"]);
+  action.background = saved["background"].boolean();
+  action.safe_to_repeat = !saved["unsafe"].boolean();
+  action.is_pulse = saved["pulse"].boolean();
+  action.replaces_by = saved["replaces_by"].string();
+  action.folder = saved["folder"];
+  return action;
+}
+
+}  // namespace
+
+std::optional<Duration> Action::retry_after(size_t which) const {
+  constexpr std::array<Duration, 5> first_retries{2s, 6s, 14s, 30s, 62s};
+  if (retry) return which < retry->size() ? std::optional((*retry)[which]) : std::nullopt;
+  if (fallback) return std::nullopt;
+  if (which < first_retries.size()) return first_retries.at(which);
+  return 5min * static_cast<int64_t>(which - first_retries.size() + 1);
+}
+
+Value Action::render(const Scope& scope, World& world) const {
+  return Value::object(parameters.size(), [&](size_t i) {
+    const Parameter& it = parameters[i];
+    return Member{it.name, it.value.render(scope, world, it.style)};
+  });
+}
+
+const Template* Action::parameter(std::string_view wanted) const {
+  const auto found =
+      std::ranges::find_if(parameters, [&](const auto& it) { return it.name.text() == wanted; });
+  return found == parameters.end() ? nullptr : &found->value;
+}
+
+Value save_script(const Script& script) { return list_of(script, save_action); }
+
+SharedScript script_in(const Value& saved) {
+  auto script = std::make_shared<Script>();
+  for (const Value& action : saved.items()) script->push_back(action_in(action));
+  return script;
+}
+
+}  // namespace belfry

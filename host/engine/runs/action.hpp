@@ -1,0 +1,54 @@
+// A compiled `do` list. A stored run carries its own, so that it finishes as it was written.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/effects.hpp"
+#include "language/spelling.hpp"
+#include "language/template.hpp"
+
+namespace belfry {
+
+struct Action;
+using Script = std::vector<Action>;
+using SharedScript = std::shared_ptr<const Script>;
+
+struct Action {
+  struct Parameter {
+    Value name;
+    Template value;
+    Template::Style style = Template::Style::any;
+  };
+
+  bool is_built_in() const { return device.empty(); }
+  // How long after the first attempt retry number `which` is due, from 0; or nothing.
+  std::optional<Duration> retry_after(size_t which) const;
+  Value render(const Scope& scope, World& world) const;
+  const Template* parameter(std::string_view wanted) const;
+
+  std::string name;  // as written
+  std::string device;
+  std::string operation;
+  Value condition_source;
+  Condition condition;
+  std::vector<Parameter> parameters;
+
+  Duration timeout = 1min;
+  std::optional<std::vector<Duration>> retry;  // if written
+  Duration expires = 24h;
+  SharedScript fallback;
+  bool background = false;
+  bool safe_to_repeat = true;
+  bool is_pulse = false;
+  std::string replaces_by;  // the parameter by which a newer action replaces an older one
+  Value folder;             // of the file that it was written in
+};
+
+Value save_script(const Script& script);
+// Throws SyntaxError.
+SharedScript script_in(const Value& saved);
+
+}  // namespace belfry

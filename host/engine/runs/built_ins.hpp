@@ -1,0 +1,10 @@
+#pragma once
+
+#include "engine/runs/run.hpp"
+
+namespace belfry {
+
+// Carries out an action that needs no device. `with` is its rendered parameters.
+void perform_built_in(Run& run, const Action& action, const Value& with);
+
+}  // namespace belfry

@@ -1,0 +1,283 @@
+#include "engine/runs/delivery.hpp"
+
+#include <fmt/format.h>
+
+#include <belfry/c/device.h>
+
+#include "engine/core.hpp"
+
+namespace belfry {
+
+Delivery::Delivery(Job& job, Value with)
+    : job_(job),
+      with_(std::move(with)),
+      id_(core().ledger.next_id()),
+      timer_(core().timers, this, Calls<&Delivery::timer_fired>()) {}
+
+Core& Delivery::core() const { return firing().core; }
+Firing& Delivery::firing() const { return job_.run.firing; }
+const Action& Delivery::action() const { return job_.action; }
+
+std::string Delivery::subject() const {
+  return Deliveries::subject(firing().scope.mode, action().device,
+                             action().is_pulse ? "set" : action().operation,
+                             to_text(with_[action().replaces_by]));
+}
+
+std::optional<Duration> Delivery::retry_due() const {
+  const auto after = action().retry_after(retries_used_);
+  return after ? std::optional(first_attempt_ + *after) : std::nullopt;
+}
+
+void Delivery::begin() {
+  if (state_ != State::unsent) return;
+  began_ = core().timers.now();
+  claim_subject();
+  request();
+}
+
+// A live action replaces a drill's too, but a drill never undoes the real thing.
+void Delivery::claim_subject() {
+  if (action().replaces_by.empty()) return;
+  auto& newest = core().deliveries.newest_by_subject;
+  std::string key = subject();
+  if (Delivery* older = std::exchange(newest[key], this)) older->replaced();
+  if (firing().scope.mode == Mode::drill) return;
+  key.replace(0, key.find(' '), name_of(Mode::drill));
+  if (const auto drill = newest.extract(key)) drill.mapped()->replaced();
+}
+
+// An attempt under way is left to end. Otherwise the older run goes on, after the newer one.
+void Delivery::replaced() {
+  replaced_ = true;
+  firing().touch();
+  if (state_ != State::queued && state_ != State::waiting) return;
+  if (state_ == State::queued) core().effects.withdraw(attempt_id_);
+  enter(State::unsent);
+  timer_.set_after(0ms);
+}
+
+// Keeps the indexes true.
+void Delivery::enter(State state) {
+  Deliveries& all = core().deliveries;
+  const auto has_attempt = [](State it) { return it == State::queued || it == State::under_way; };
+  if (state_ == State::waiting) all.waiting_by_device[action().device].erase(id_);
+  if (state == State::waiting) all.waiting_by_device[action().device][id_] = this;
+  if (has_attempt(state_) && !has_attempt(state)) all.by_attempt.erase(attempt_id_);
+  if (has_attempt(state) && !has_attempt(state_)) {
+    attempt_id_ = core().ledger.next_id();
+    all.by_attempt[attempt_id_] = this;
+  }
+  state_ = state;
+  timer_.cancel();
+  firing().touch();
+}
+
+void Delivery::request() {
+  const Action& action = this->action();
+  const Duration left = expires_at() - core().timers.now();
+  if (left <= 0ms) {
+    give_up(fmt::format("{} expired after {}", action.name, belfry::describe(action.expires)));
+    return;
+  }
+  if (!action.safe_to_repeat && firing().restored && core().downtime_unknown) {
+    give_up(action.name +
+            " was dropped: it dates from before a reboot, and the clock is not yet set");
+    return;
+  }
+  enter(State::queued);
+  const Value pulse =
+      action.is_pulse ? Value::object({{"output", with_["output"]}, {"value", true}}) : Value();
+  core().effects.request({attempt_id_, action.device,
+                          action.is_pulse ? std::string_view("set") : action.operation,
+                          action.is_pulse ? pulse : with_, action.folder, firing().rule.priority,
+                          firing().scope.mode, action.safe_to_repeat, began_, id_, left});
+  if (state_ == State::queued) timer_.set(expires_at());
+}
+
+void Delivery::started() {
+  if (state_ != State::queued) return;
+  enter(State::under_way);
+  if (attempts_++ == 0) first_attempt_ = core().timers.now();
+  timer_.set_after(action().timeout);
+  if (action().is_pulse) core().outputs.owe_pulse_end(action().device, with_, firing().rule);
+  record(Entry::Kind::action, action().name);
+}
+
+void Delivery::paused() {
+  if (state_ != State::under_way) return;
+  firing().may_have_reached_someone = true;
+  enter(State::queued);
+  timer_.set(expires_at());
+  record(Entry::Kind::note, action().name + " made way for a higher priority");
+}
+
+void Delivery::answered(uint32_t outcome, std::string_view reason) {
+  if (outcome == BELFRY_DONE) {
+    record(Entry::Kind::done, action().name);
+    if (action().is_pulse && !replaced_)
+      core().outputs.owe_pulse_end(action().device, with_, firing().rule);
+    end(true, {});
+    return;
+  }
+  const char* what = outcome == BELFRY_RETRY ? "did not get through" : "failed";
+  if (outcome == BELFRY_UNKNOWN) what = "has an unknown outcome";
+  attempt_failed(outcome,
+                 fmt::format("{} {}{}{}", action().name, what, reason.empty() ? "" : ": ", reason));
+}
+
+void Delivery::retry_now() {
+  ++retries_used_;
+  request();
+}
+
+void Delivery::timer_fired() {
+  if (state_ == State::unsent) {
+    end(false, {});
+    return;
+  }
+  if (state_ != State::waiting || timer_.due() > first_attempt_) job_.run.start_fresh_chain();
+  if (state_ == State::under_way) {
+    core().effects.withdraw(attempt_id_);
+    attempt_failed(BELFRY_UNKNOWN, fmt::format("{} timed out after {}", action().name,
+                                               belfry::describe(action().timeout)));
+  } else if (state_ == State::interrupted) {
+    skip_missed_retries();
+    attempt_failed(BELFRY_UNKNOWN, action().name + " was interrupted by a restart");
+  } else if (state_ == State::waiting) {
+    if (timer_.left() < 0ms) skip_missed_retries();
+    retry_now();
+  } else {
+    core().effects.withdraw(attempt_id_);
+    enter(State::unsent);
+    request();
+  }
+}
+
+// Of the retries that fell due while belfry was down, only the last is made.
+void Delivery::skip_missed_retries() {
+  const Duration elapsed = core().timers.now() - first_attempt_;
+  while (action().retry_after(retries_used_ + 1).value_or(Duration::max()) <= elapsed)
+    ++retries_used_;
+}
+
+void Delivery::attempt_failed(uint32_t outcome, const std::string& error) {
+  record(Entry::Kind::error, error);
+  const bool unknown = outcome == BELFRY_UNKNOWN;
+  if (unknown) firing().may_have_reached_someone = true;
+  const bool worth_another =
+      outcome == BELFRY_RETRY || (unknown && (action().retry || action().safe_to_repeat));
+  const auto due = retry_due();
+  if (replaced_ || !worth_another || !due) {
+    end(false, replaced_ ? std::string_view() : error);
+    return;
+  }
+
+  enter(State::waiting);
+  const Duration now = core().timers.now();
+  if (now < expires_at()) job_.attempt_ended();
+  if (state_ != State::waiting) return;
+  if (const Duration next = std::min(*due, expires_at()); next > now) {
+    timer_.set(next);
+  } else {
+    retry_now();
+  }
+}
+
+void Delivery::give_up(const std::string& error) {
+  record(Entry::Kind::error, error);
+  end(false, error);
+}
+
+void Delivery::end(bool done, std::string_view error) {
+  enter(State::ended);
+  if (error.empty()) firing().may_have_reached_someone = true;
+  release_subject(done);
+  job_.delivery_ended(error);
+}
+
+void Delivery::cancel() {
+  if (ended()) return;
+  if (state_ == State::queued || state_ == State::under_way) core().effects.withdraw(attempt_id_);
+  enter(State::ended);
+  release_subject(false);
+}
+
+void Delivery::release_subject(bool done) {
+  if (action().replaces_by.empty()) return;
+  auto& newest = core().deliveries.newest_by_subject;
+  const auto found = newest.find(subject());
+  if (found == newest.end() || found->second != this) return;
+  newest.erase(found);
+  // Only a live `set` that worked can stand in for the end of a pulse. The end itself is tried
+  // until it works or is refused.
+  const bool settles = firing().purpose.kind == Purpose::Kind::pulse_end ||
+                       (done && !action().is_pulse && firing().scope.mode == Mode::live);
+  core().outputs.set_ended(action().device, with_["output"].text(), settles);
+}
+
+void Delivery::record(Entry::Kind kind, std::string_view text) const {
+  const Firing& firing = this->firing();
+  core().effects.record({.kind = kind,
+                         .text = text,
+                         .rule = firing.rule.id.text(),
+                         .device = action().device,
+                         .data = kind == Entry::Kind::action ? &with_ : nullptr,
+                         .event_id = firing.scope.event_id,
+                         .attempt = attempts_,
+                         .mode = firing.scope.mode,
+                         .priority = firing.rule.priority,
+                         .housekeeping = firing.purpose.kind == Purpose::Kind::pulse_end});
+}
+
+Value Delivery::save() const {
+  return Value::object({{"with", with_},
+                        {"id", id_},
+                        {"state", static_cast<int>(state_)},
+                        {"began", began_.count()},
+                        {"first_attempt", first_attempt_.count()},
+                        {"attempts", attempts_},
+                        {"retries_used", retries_used_},
+                        {"replaced", replaced_},
+                        {"timer", timer_.save()}});
+}
+
+void Delivery::restore(const Value& saved) {
+  id_ = count_in(saved["id"]);
+  began_ = duration_in(saved["began"]);
+  first_attempt_ = duration_in(saved["first_attempt"]);
+  attempts_ = static_cast<uint32_t>(saved["attempts"].integer());
+  retries_used_ = static_cast<uint32_t>(saved["retries_used"].integer());
+  replaced_ = saved["replaced"].boolean();
+  const auto state = static_cast<State>(saved["state"].integer());
+  if (state != State::unsent && !replaced_ && !action().replaces_by.empty()) {
+    core().deliveries.newest_by_subject[subject()] = this;
+  }
+  enter(state == State::under_way ? State::interrupted : state);
+  timer_.restore(saved["timer"]);
+  // The clocks still stand where belfry stopped, so these come before what fell due since.
+  if (state_ == State::interrupted || state_ == State::queued) timer_.set_after(0ms);
+}
+
+Value Delivery::describe() const {
+  constexpr std::array names{"waiting", "queued", "under way", "waiting to retry", "interrupted"};
+  Value about = Value::object({{"rule", firing().rule.id},
+                               {"mode", name_of(firing().scope.mode)},
+                               {"action", action().name},
+                               {"state", names.at(static_cast<size_t>(state_))},
+                               {"attempts", attempts_}});
+  if (state_ == State::waiting) about.add("due_ms", timer_.left().count());
+  return about;
+}
+
+std::string Deliveries::subject(Mode mode, std::string_view device, std::string_view operation,
+                                std::string_view name) {
+  return fmt::format("{} {}.{} {}", name_of(mode), device, operation, name);
+}
+
+void Deliveries::retry_all_of(std::string_view device) {
+  auto* waiting = find_in(waiting_by_device, device);
+  while (waiting != nullptr && !waiting->empty()) waiting->begin()->second->retry_now();
+}
+
+}  // namespace belfry

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "engine/base/timers.hpp"
+#include "engine/runs/action.hpp"
+#include "language/text_map.hpp"
+
+namespace belfry {
+
+struct Core;
+struct Firing;
+class Job;
+
+// Gets one action to one recipient: attempts, timeouts, retries and expiry.
+class Delivery {
+ public:
+  Delivery(Job& job, Value with);
+
+  bool ended() const { return state_ == State::ended; }
+
+  void begin();
+  void cancel();
+  // The device has the attempt, has put it aside for a more urgent one, or has answered it.
+  void started();
+  void paused();
+  void answered(uint32_t outcome, std::string_view reason);
+  void retry_now();
+
+  Value save() const;
+  void restore(const Value& saved);
+  Value describe() const;
+
+ private:
+  enum class State : uint8_t {
+    unsent,
+    queued,  // requested, and not yet with the device
+    under_way,
+    waiting,      // for a retry
+    interrupted,  // was under way when belfry died
+    ended,
+  };
+
+  Core& core() const;
+  Firing& firing() const;
+  const Action& action() const;
+  std::string subject() const;
+  Duration expires_at() const { return began_ + action().expires; }
+  std::optional<Duration> retry_due() const;
+
+  void claim_subject();
+  void replaced();
+  void enter(State state);
+  void request();
+  void timer_fired();
+  void skip_missed_retries();
+  void attempt_failed(uint32_t outcome, const std::string& error);
+  void give_up(const std::string& error);
+  void end(bool done, std::string_view error);
+  void release_subject(bool done);
+  void record(Entry::Kind kind, std::string_view text) const;
+
+  Job& job_;
+  Value with_;
+  uint64_t id_;
+  AttemptId attempt_id_ = 0;
+  Duration began_{};
+  Duration first_attempt_{};
+  uint32_t attempts_ = 0;
+  uint32_t retries_used_ = 0;
+  Timer timer_;
+  State state_ = State::unsent;
+  bool replaced_ = false;
+};
+
+// Where deliveries are found.
+struct Deliveries {
+  std::unordered_map<AttemptId, Delivery*> by_attempt;
+  TextMap<std::map<uint64_t, Delivery*>> waiting_by_device;  // oldest first
+  TextMap<Delivery*> newest_by_subject;                      // of operations that replace
+
+  static std::string subject(Mode mode, std::string_view device, std::string_view operation,
+                             std::string_view name);
+  void retry_all_of(std::string_view device);
+};
+
+}  // namespace belfry

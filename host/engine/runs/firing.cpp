@@ -1,0 +1,57 @@
+#include "engine/runs/firing.hpp"
+
+#include "engine/core.hpp"
+
+namespace belfry {
+
+Firing::Firing(Core& owner, Identity by, Scope cause, Purpose why)
+    : Durable(owner.ledger),
+      core(owner),
+      rule(std::move(by)),
+      scope(std::move(cause)),
+      purpose(std::move(why)) {}
+
+void Firing::start(const SharedScript& script, Chain chain) {
+  runs.emplace_back(*this, script, std::move(chain)).advance();
+}
+
+void Firing::run_ended() {
+  touch();
+  core.runs.wake_on_clear(*this);
+  if (!ended()) return;
+  if (used_a_device && !may_have_reached_someone) {
+    for (const MarkWrite& write : purpose.marks) core.marks.take_back(write, scope.mode);
+  }
+  core.runs.retire(*this);
+}
+
+Value Firing::save() const {
+  Value unfinished = Value::list();
+  for (const Run& run : runs) {
+    if (!run.ended()) unfinished.push(run.save());
+  }
+  return Value::object({{"kind", "firing"},
+                        {"rule", rule.id},
+                        {"priority", static_cast<int>(rule.priority)},
+                        {"scope", save_scope(scope)},
+                        {"purpose", static_cast<int>(purpose.kind)},
+                        {"instance", purpose.instance},
+                        {"marks", list_of(purpose.marks, Marks::save)},
+                        {"used_a_device", used_a_device},
+                        {"may_have_reached_someone", may_have_reached_someone},
+                        {"runs", unfinished}});
+}
+
+void Firing::restore_runs(const Value& body, TextMap<SharedScript>& scripts) {
+  restored = true;
+  used_a_device = body["used_a_device"].boolean();
+  may_have_reached_someone = body["may_have_reached_someone"].boolean();
+  const Chain chain = core.events.fresh_chain();
+  for (const Value& saved : body["runs"].items()) {
+    SharedScript& script = scripts[to_json(saved["script"])];
+    if (!script) script = script_in(saved["script"]);
+    runs.emplace_back(*this, script, chain).restore(saved);
+  }
+}
+
+}  // namespace belfry

@@ -1,0 +1,58 @@
+// Work under way. A Firing is one rule's response to one event; it has a Run for its `do` list and
+// one for each fallback; a Run has a Job for each device action that it has begun; and a Job has a
+// Delivery for each recipient, which makes the attempts.
+//
+// Any of these may end the others while they are on the call stack, so ending destroys nothing:
+// Runs::sweep does that once the engine is at rest.
+#pragma once
+
+#include <list>
+
+#include "engine/base/events.hpp"
+#include "engine/base/ledger.hpp"
+#include "engine/program.hpp"
+#include "engine/rules/marks.hpp"
+#include "engine/runs/run.hpp"
+
+namespace belfry {
+
+// What a firing is for, beyond running its script.
+struct Purpose {
+  enum class Kind : uint8_t {
+    ordinary,
+    on_clear,   // waits for the steps of the same alarm instance
+    hold,       // the engine's own `set`, which no `cancel` ends
+    pulse_end,  // the same, and no line of a replay
+  };
+
+  Kind kind = Kind::ordinary;
+  Value instance{};  // the name of the alarm instance that it belongs to
+  std::vector<MarkWrite> marks{};
+
+  bool is_engines_own() const { return kind == Kind::hold || kind == Kind::pulse_end; }
+};
+
+struct Firing final : Durable {
+  Firing(Core& owner, Identity by, Scope cause, Purpose why);
+
+  bool ended() const { return std::ranges::all_of(runs, &Run::ended); }
+  // Starts a run of `script`.
+  void start(const SharedScript& script, Chain chain);
+  void run_ended();
+
+  Value save() const override;
+  // `scripts` caches those already compiled.
+  void restore_runs(const Value& body, TextMap<SharedScript>& scripts);
+
+  Core& core;
+  Identity rule;
+  Scope scope;
+  Purpose purpose;
+  std::list<Run> runs;
+  bool used_a_device = false;
+  bool may_have_reached_someone = false;
+  bool restored = false;
+  std::list<Firing>::iterator place;
+};
+
+}  // namespace belfry

@@ -1,0 +1,167 @@
+#include "engine/runs/outputs.hpp"
+
+#include <fmt/format.h>
+
+#include "engine/core.hpp"
+#include "language/operators.hpp"
+
+namespace belfry {
+namespace {
+
+std::string name_of(std::string_view device, std::string_view output) {
+  return fmt::format("{}/{}", device, output);
+}
+
+}  // namespace
+
+Outputs::Output::Output(Outputs& outputs, std::string_view own_name)
+    : Durable(outputs.core_.ledger),
+      owner(outputs),
+      name(own_name),
+      device(Segments(own_name).next()),
+      line(own_name.substr(std::min(device.size() + 1, own_name.size()))),
+      pulse(outputs.core_.timers, this, Calls<&Output::end_pulse>()) {}
+
+Outputs::Output& Outputs::find_or_add(const std::string& name) {
+  return outputs_.try_emplace(name, *this, name).first->second;
+}
+
+const SharedScript& Outputs::set_script(const std::string& device) {
+  SharedScript& script = set_scripts_[device];
+  if (script) return script;
+  Action set;
+  set.name = device + ".set";
+  set.device = device;
+  set.operation = "set";
+  set.parameters = {{"output", Template("{output}")}, {"value", Template("{value}")}};
+  set.expires = std::chrono::years(100);
+  set.replaces_by = "output";
+  return script = std::make_shared<Script>(Script{std::move(set)});
+}
+
+void Outputs::Output::send(bool value, bool ends_pulse, const Chain& chain) const {
+  owner.core_.runs.launch(rule, owner.set_script(device),
+                          {.fields = Value::object({{"output", line}, {"value", value}})}, chain,
+                          {ends_pulse ? Purpose::Kind::pulse_end : Purpose::Kind::hold});
+}
+
+void Outputs::add_holder(const std::string& name, const Identity& alarm) {
+  Output& output = find_or_add(name);
+  if (output.holders++ != 0) return;
+  output.rule = alarm;
+  changed_.insert(name);
+}
+
+void Outputs::remove_holder(const std::string& name, const Identity& alarm) {
+  Output& output = find_or_add(name);
+  if (--output.holders != 0) return;
+  output.rule = alarm;
+  changed_.insert(name);
+}
+
+void Outputs::send_changes(const Chain& chain) {
+  while (!changed_.empty()) {
+    Output& output = find_or_add(changed_.extract(changed_.begin()).value());
+    const bool on = output.holders > 0;
+    output.touch();
+    if (std::exchange(output.sent_on, on) == on) continue;
+    output.has_been_held = true;
+    output.send(on, false, chain);
+  }
+}
+
+bool Outputs::would_release(const Action& action, const Value& with) const {
+  if (!action.is_pulse && (action.operation != "set" || truth(with["value"]) != false))
+    return false;
+  const Output* output = find_in(outputs_, name_of(action.device, with["output"].text()));
+  return output != nullptr && output->holders > 0;
+}
+
+void Outputs::device_returned(std::string_view device) {
+  for (auto it = outputs_.lower_bound(name_of(device, ""));
+       it != outputs_.end() && it->second.device == device; ++it) {
+    const Output& output = it->second;
+    if (output.named_by_hold || output.has_been_held) {
+      output.send(output.holders > 0, false, core_.events.fresh_chain());
+    }
+  }
+}
+
+// Called as the "on" is sent, so that the end is stored first; and again when it is done, so that
+// the output is on for the whole length.
+void Outputs::owe_pulse_end(std::string_view device, const Value& with, const Identity& rule) {
+  Output& output = find_or_add(name_of(device, with["output"].text()));
+  const Duration length = parse_duration(with["for"]);
+  if (!output.pulse.armed() || output.pulse.left() < length) output.pulse.set_after(length);
+  if (!output.named_by_hold && !output.has_been_held) output.rule = rule;
+  output.pulse_end_owed = true;
+  output.touch();
+}
+
+void Outputs::end_pulses_of(std::string_view device) {
+  for (auto& [name, output] : outputs_) {
+    if (output.device == device && output.pulse.armed()) output.pulse.set_after(0ms);
+  }
+}
+
+void Outputs::set_ended(std::string_view device, std::string_view line, bool settles_pulse) {
+  Output* output = find_in(outputs_, name_of(device, line));
+  if (output == nullptr || !output->pulse_end_owed) return;
+  output->touch();
+  if (settles_pulse) {
+    output->pulse_end_owed = false;
+    output->pulse.cancel();
+  } else if (!output->pulse.armed()) {
+    output->pulse.set_after(0ms);
+  }
+}
+
+// A newer live `set` that is still on its way decides the output. If it fails, this comes again.
+void Outputs::Output::end_pulse() {
+  Core& core = owner.core_;
+  touch();
+  const std::string subject = Deliveries::subject(Mode::live, device, "set", line);
+  if (holders > 0) {
+    pulse_end_owed = false;
+  } else if (!core.deliveries.newest_by_subject.contains(subject)) {
+    send(false, true, core.events.fresh_chain());
+  }
+}
+
+void Outputs::load() {
+  for (auto& [name, output] : outputs_) output.named_by_hold = false;
+  for (const AlarmSpec& alarm : core_.program->alarms) {
+    for (const AlarmSpec::Hold& hold : alarm.holds) {
+      if (!hold.output.is_constant()) continue;
+      Output& output = find_or_add(hold.output.constant().string());
+      output.named_by_hold = true;
+      if (output.rule.id.is_null()) output.rule = alarm;
+    }
+  }
+}
+
+Value Outputs::Output::save() const {
+  if (!has_been_held && !pulse_end_owed) return {};
+  return Value::object({{"kind", "output"},
+                        {"name", name},
+                        {"rule", rule.id},
+                        {"priority", static_cast<int>(rule.priority)},
+                        {"sent_on", sent_on},
+                        {"has_been_held", has_been_held},
+                        {"pulse_end_owed", pulse_end_owed},
+                        {"pulse", pulse.save()}});
+}
+
+void Outputs::restore(const Record& record) {
+  const Value& body = record.body;
+  Output& output = find_or_add(body["name"].string());
+  output.adopt(record);
+  output.rule = {body["rule"], static_cast<Priority>(body["priority"].integer())};
+  output.sent_on = body["sent_on"].boolean();
+  output.has_been_held = body["has_been_held"].boolean();
+  output.pulse_end_owed = body["pulse_end_owed"].boolean();
+  output.pulse.restore(body["pulse"]);
+  if (output.sent_on) changed_.insert(output.name);
+}
+
+}  // namespace belfry

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "engine/base/events.hpp"
+#include "engine/base/ledger.hpp"
+#include "engine/base/timers.hpp"
+#include "engine/program.hpp"
+
+namespace belfry {
+
+// The outputs that the engine itself must set: those that alarms hold, and those in a pulse.
+// An output's name is DEVICE/OUTPUT.
+class Outputs {
+ public:
+  explicit Outputs(Core& core) : core_(core) {}
+
+  // Holders come and go in batches; only what a whole batch changes is sent.
+  void add_holder(const std::string& name, const Identity& alarm);
+  void remove_holder(const std::string& name, const Identity& alarm);
+  void send_changes(const Chain& chain);
+  bool would_release(const Action& action, const Value& with) const;
+  void device_returned(std::string_view device);
+
+  void owe_pulse_end(std::string_view device, const Value& with, const Identity& rule);
+  void end_pulses_of(std::string_view device);
+  // The newest `set` or `pulse` of an output has ended.
+  void set_ended(std::string_view device, std::string_view output, bool settles_pulse);
+
+  void load();
+  void restore(const Record& record);
+
+ private:
+  struct Output final : Durable {
+    Output(Outputs& outputs, std::string_view own_name);
+    Value save() const override;
+    void end_pulse();
+    void send(bool value, bool ends_pulse, const Chain& chain) const;
+
+    Outputs& owner;
+    std::string name;
+    std::string device;
+    std::string line;
+    Identity rule;  // on whose behalf it is set
+    int holders = 0;
+    bool sent_on = false;
+    bool named_by_hold = false;
+    bool has_been_held = false;
+    bool pulse_end_owed = false;
+    Timer pulse;
+  };
+
+  Output& find_or_add(const std::string& name);
+  const SharedScript& set_script(const std::string& device);
+
+  Core& core_;
+  std::map<std::string, Output, std::less<>> outputs_;
+  std::set<std::string> changed_;
+  TextMap<SharedScript> set_scripts_;
+};
+
+}  // namespace belfry

@@ -1,0 +1,164 @@
+#include "engine/runs/runs.hpp"
+
+#include "engine/core.hpp"
+
+namespace belfry {
+namespace {
+
+// An `on_clear` can clear another alarm, whose own does the same.
+constexpr int deepest_nesting = 32;
+
+}  // namespace
+
+Runs::Runs(Core& core) : core_(core), unparker_(core.timers, this, Calls<&Runs::unpark>()) {}
+
+void Runs::launch(const Identity& rule, const SharedScript& script, Scope scope, Chain chain,
+                  Purpose purpose) {
+  OfRule& mine = of_rule(rule.id.text());
+  if (mine.firings.size() >= core_.program->most_per_rule && !purpose.is_engines_own()) {
+    core_.overflow.shed("runs", rule.id.text());
+    return;
+  }
+  for (MarkWrite& write : purpose.marks) core_.marks.write(write, scope.mode);
+  if (!script || script->empty()) return;
+
+  Firing& firing = add(rule, mine, std::move(scope), std::move(purpose));
+  enrol(firing, mine);
+  Run& run = firing.runs.emplace_back(firing, script, std::move(chain));
+  if (++nesting_ > deepest_nesting) run.pause_for(0ms);
+  run.advance();
+  --nesting_;
+}
+
+Runs::OfRule& Runs::of_rule(std::string_view rule) {
+  OfRule* found = find_in(by_rule_, rule);
+  return found != nullptr ? *found : by_rule_[std::string(rule)];
+}
+
+Firing& Runs::add(const Identity& rule, OfRule& of_rule, Scope scope, Purpose purpose) {
+  auto& firings = of_rule.firings;
+  const auto place =
+      firings.emplace(firings.end(), core_, rule, std::move(scope), std::move(purpose));
+  place->place = place;
+  return *place;
+}
+
+void Runs::enrol(Firing& firing, OfRule& of_rule) {
+  if (of_rule.by_signal) (*of_rule.by_signal)[{firing.scope.signal.text(), firing.id()}] = &firing;
+  if (firing.purpose.instance.is_null()) return;
+  const std::pair label(firing.purpose.instance.text(), firing.id());
+  by_instance_[label] = &firing;
+  if (firing.purpose.kind == Purpose::Kind::on_clear) on_clear_by_instance_[label] = &firing;
+}
+
+void Runs::retire(Firing& firing) {
+  OfRule& mine = of_rule(firing.rule.id.text());
+  if (mine.by_signal) mine.by_signal->erase({firing.scope.signal.text(), firing.id()});
+  if (!firing.purpose.instance.is_null()) {
+    by_instance_.erase({firing.purpose.instance.text(), firing.id()});
+    on_clear_by_instance_.erase({firing.purpose.instance.text(), firing.id()});
+  }
+  retired_.splice(retired_.end(), mine.firings, firing.place);
+}
+
+void Runs::sweep() { retired_.clear(); }
+
+std::vector<Firing*> Runs::labelled(const Index& index, std::string_view label) {
+  std::vector<Firing*> found;
+  for (auto it = index.lower_bound({label, 0}); it != index.end() && it->first.first == label;
+       ++it) {
+    found.push_back(it->second);
+  }
+  return found;
+}
+
+void Runs::cancel(std::string_view rule, const Value& signal, const Run& asker) {
+  OfRule* theirs = find_in(by_rule_, rule);
+  if (theirs == nullptr) return;
+  std::vector<Firing*> firings;
+  if (signal.is_null()) {
+    for (Firing& firing : theirs->firings) firings.push_back(&firing);
+  } else {
+    if (!theirs->by_signal) {
+      theirs->by_signal.emplace();
+      for (Firing& firing : theirs->firings) enrol(firing, *theirs);
+    }
+    firings = labelled(*theirs->by_signal, signal.text());
+  }
+  for (Firing* firing : firings) {
+    if (firing->scope.mode != asker.firing.scope.mode || firing->purpose.is_engines_own()) continue;
+    for (Run& run : firing->runs) {
+      if (&run != &asker) run.cancel();
+    }
+  }
+}
+
+void Runs::cancel_of_instance(std::string_view instance, Mode mode) {
+  for (Firing* firing : labelled(by_instance_, instance)) {
+    if (firing->scope.mode != mode) continue;
+    for (Run& run : firing->runs) run.cancel();
+  }
+}
+
+bool Runs::must_wait_for_steps(const Firing& firing, std::string_view device) const {
+  if (firing.purpose.kind != Purpose::Kind::on_clear) return false;
+  const auto holds_up = [&](const Firing* step) {
+    return step->id() < firing.id() && step->scope.mode == firing.scope.mode &&
+           step->purpose.kind == Purpose::Kind::ordinary &&
+           std::ranges::any_of(step->runs, [&](const Run& run) { return run.has_work_on(device); });
+  };
+  return std::ranges::any_of(labelled(by_instance_, firing.purpose.instance.text()), holds_up);
+}
+
+void Runs::wake_on_clear(const Firing& firing) {
+  const Purpose& purpose = firing.purpose;
+  if (purpose.instance.is_null() || purpose.kind != Purpose::Kind::ordinary) return;
+  if (labelled(on_clear_by_instance_, purpose.instance.text()).empty()) return;
+  instances_to_unpark_.insert(purpose.instance.string());
+  if (!unparker_.armed()) unparker_.set_after(0ms);
+}
+
+void Runs::unpark() {
+  for (const std::string& instance : std::exchange(instances_to_unpark_, {})) {
+    for (Firing* firing : labelled(on_clear_by_instance_, instance)) {
+      for (Run& run : firing->runs) {
+        for (Job& job : run.jobs) job.unpark();
+      }
+    }
+  }
+}
+
+void Runs::restore(const Record& record, TextMap<SharedScript>& scripts) {
+  const Value& body = record.body;
+  const Identity rule{body["rule"], static_cast<Priority>(body["priority"].integer())};
+  Purpose purpose{static_cast<Purpose::Kind>(body["purpose"].integer()), body["instance"]};
+  for (const Value& write : body["marks"].items())
+    purpose.marks.push_back(core_.marks.write_in(write));
+  OfRule& mine = of_rule(rule.id.text());
+  Firing& firing = add(rule, mine, scope_in(body["scope"]), std::move(purpose));
+  firing.adopt(record);
+  enrol(firing, mine);
+  firing.restore_runs(body, scripts);
+}
+
+size_t Runs::size() const {
+  size_t count = 0;
+  for (const auto& [rule, mine] : by_rule_) count += mine.firings.size();
+  return count;
+}
+
+Value Runs::status(size_t most) const {
+  std::vector<const Firing*> firings;
+  for (const auto& [rule, mine] : by_rule_) {
+    for (const Firing& firing : mine.firings) firings.push_back(&firing);
+  }
+  std::ranges::sort(firings, {}, &Firing::id);
+  Value pending = Value::list();
+  for (const Firing* firing : firings) {
+    if (pending.size() >= most) break;
+    for (const Run& run : firing->runs) run.describe(pending);
+  }
+  return pending;
+}
+
+}  // namespace belfry

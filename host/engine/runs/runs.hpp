@@ -1,0 +1,62 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <set>
+
+#include "engine/runs/firing.hpp"
+
+namespace belfry {
+
+// Every firing that has not finished.
+class Runs {
+ public:
+  explicit Runs(Core& core);
+
+  // Writes the marks in `purpose` and runs `script`, which may be null. At the rule's limit of
+  // runs it does neither.
+  void launch(const Identity& rule, const SharedScript& script, Scope scope, Chain chain,
+              Purpose purpose = {});
+
+  // The `cancel` action, made by `asker`. `signal` may be null.
+  void cancel(std::string_view rule, const Value& signal, const Run& asker);
+  void cancel_of_instance(std::string_view instance, Mode mode);
+
+  bool must_wait_for_steps(const Firing& firing, std::string_view device) const;
+  // `firing` has moved on, and so may no longer hold up its alarm's `on_clear`.
+  void wake_on_clear(const Firing& firing);
+
+  void retire(Firing& firing);
+  // Destroys what has retired. Nothing of theirs may be on the call stack.
+  void sweep();
+
+  void restore(const Record& record, TextMap<SharedScript>& scripts);
+  size_t size() const;
+  Value status(size_t most) const;
+
+ private:
+  // By label, then oldest first.
+  using Index = std::map<std::pair<std::string_view, uint64_t>, Firing*>;
+
+  struct OfRule {
+    std::list<Firing> firings;
+    std::optional<Index> by_signal;  // made when a `cancel` first names a signal
+  };
+
+  static std::vector<Firing*> labelled(const Index& index, std::string_view label);
+  Firing& add(const Identity& rule, OfRule& of_rule, Scope scope, Purpose purpose);
+  void enrol(Firing& firing, OfRule& of_rule);
+  OfRule& of_rule(std::string_view rule);
+  void unpark();
+
+  Core& core_;
+  TextMap<OfRule> by_rule_;
+  Index by_instance_;
+  Index on_clear_by_instance_;
+  std::list<Firing> retired_;
+  std::set<std::string> instances_to_unpark_;
+  Timer unparker_;
+  int nesting_ = 0;
+};
+
+}  // namespace belfry

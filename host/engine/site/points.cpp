@@ -1,0 +1,149 @@
+#include "engine/site/points.hpp"
+
+#include "engine/core.hpp"
+#include "language/operators.hpp"
+#include "language/suggest.hpp"
+
+namespace belfry {
+namespace {
+
+constexpr std::string_view online_prefix = "belfry/online/";
+constexpr size_t most_devices = 100'000;
+
+}  // namespace
+
+Value Points::value(std::string_view name, Mode mode) const {
+  const Point* point = find_in(points_, name);
+  if (point == nullptr) return {};
+  return mode == Mode::drill && point->drill ? point->drill->value : point->live.value;
+}
+
+void Points::report(const Value& name, Value value, Mode mode, bool initial) {
+  Point* point = admit(name.text());
+  if (point == nullptr) return;
+  if (auto event = take_report(*point, name, std::move(value), mode, initial)) {
+    event->source = Entry::Source::point;
+    core_.events.originate(std::move(*event));
+  }
+}
+
+void Points::set(const Value& name, Value value, Mode mode, const Cause& cause) {
+  Point* point = admit(name.text());
+  if (point == nullptr) return;
+  if (mode == Mode::live && !std::exchange(point->kept, true)) point->touch();
+  if (auto event = take_report(*point, name, std::move(value), mode, false)) {
+    core_.events.raise(std::move(*event), cause);
+  }
+}
+
+// Nothing comes of it if nobody would notice.
+std::optional<Event> Points::take_report(Point& point, const Value& name, Value value, Mode mode,
+                                         bool initial) {
+  const bool ended_drill = mode == Mode::live && std::exchange(point.drill, std::nullopt);
+  const bool began_drill = mode == Mode::drill && !point.drill;
+  if (began_drill) point.drill = point.live;
+  Reading& reading = mode == Mode::drill ? *point.drill : point.live;
+  if (mode == Mode::live) point.reported_at = core_.timers.now();
+
+  Event event{.signal = name, .mode = mode, .kind = Event::Kind::change};
+  const bool moved = reading.value != value;
+  event.moved_point = moved || ended_drill;
+  if (ended_drill || began_drill || (moved && (point.kept || point.drill))) point.touch();
+  if (value.is_null()) {
+    event.kind = Event::Kind::dropout;
+  } else if (value == reading.last_known) {
+    event.kind = Event::Kind::repeat;
+  } else if (initial && reading.last_known.is_null()) {
+    event.kind = Event::Kind::initial;
+  }
+  if (!event.moved_point && !core_.alarms.listen_to(name.text())) return std::nullopt;
+
+  event.fields = Value::object({{"value", value}, {"previous", reading.last_known}});
+  const bool came_online = mode == Mode::live && name.text().starts_with(online_prefix) &&
+                           is_true(value) && !is_true(reading.value);
+  if (!value.is_null()) reading.last_known = value;
+  reading.value = std::move(value);
+  if (came_online) core_.device_returned(name.text().substr(online_prefix.size()));
+  return event;
+}
+
+Points::Point& Points::find_or_add(std::string_view name) {
+  const auto [entry, is_new] = points_.try_emplace(std::string(name), core_.ledger);
+  entry->second.name = entry->first;
+  if (is_new) ++count_by_device_[std::string(Segments(name).next())];
+  return entry->second;
+}
+
+Points::Point* Points::admit(std::string_view name) {
+  if (Point* known = find_in(points_, name)) return known;
+  const std::string_view device = Segments(name).next();
+  const size_t* count = find_in(count_by_device_, device);
+  if (count != nullptr ? *count < core_.program->most_per_rule
+                       : count_by_device_.size() < most_devices) {
+    return &find_or_add(name);
+  }
+  core_.overflow.shed("points", count != nullptr ? device : "the site");
+  return nullptr;
+}
+
+std::vector<std::string> Points::known_of(std::string_view device) const {
+  std::vector<std::string> names;
+  for (const auto& [name, point] : points_) {
+    if (Segments(name).next() == device && point.reported_at && !point.kept &&
+        !point.live.value.is_null()) {
+      names.push_back(name);
+    }
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+void Points::load() {
+  const auto unreported = [](const Point& point) { return !point.reported_at && !point.kept; };
+  for (auto& [name, point] : points_) {
+    if (unreported(point)) point.live = {};
+  }
+  for (const auto& [name, value] : core_.program->starting_points.members()) {
+    Point& point = find_or_add(name.text());
+    if (unreported(point)) point.live = {value, value};
+  }
+}
+
+Value Points::Point::save() const {
+  if (!kept && !drill) return {};
+  const auto saved = [](const Reading& it) {
+    return Value::object({{"value", it.value}, {"last_known", it.last_known}});
+  };
+  return Value::object({{"kind", "point"},
+                        {"name", name},
+                        {"live", kept ? saved(live) : Value()},
+                        {"drill", drill ? saved(*drill) : Value()}});
+}
+
+void Points::restore(const Record& record) {
+  const Value& body = record.body;
+  const auto reading = [&](const char* mode) {
+    return Reading{body[mode]["value"], body[mode]["last_known"]};
+  };
+  Point& point = find_or_add(body["name"].text());
+  point.adopt(record);
+  point.kept = !body["live"].is_null();
+  point.live = reading("live");
+  if (!body["drill"].is_null()) point.drill = reading("drill");
+}
+
+Value Points::status() const {
+  auto names = names_of(points_);
+  std::ranges::sort(names);
+  Value all = Value::object();
+  for (const std::string& name : names) {
+    const Point& point = *find_in(points_, name);
+    Value one = Value::object({{"value", point.live.value}});
+    if (point.reported_at) one.set("age_ms", (core_.timers.now() - *point.reported_at).count());
+    if (point.drill) one.set("drill", point.drill->value);
+    all.add(name, std::move(one));
+  }
+  return all;
+}
+
+}  // namespace belfry

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/base/events.hpp"
+#include "engine/base/ledger.hpp"
+#include "language/text_map.hpp"
+
+namespace belfry {
+
+// The named values that the engine remembers.
+class Points {
+ public:
+  explicit Points(Core& core) : core_(core) {}
+
+  Value value(std::string_view name, Mode mode) const;
+
+  // From a device or from outside.
+  void report(const Value& name, Value value, Mode mode, bool initial);
+  // From the `set` action, which keeps the point across restarts.
+  void set(const Value& name, Value value, Mode mode, const Cause& cause);
+  // The names beneath `device` whose values are known and that no `set` keeps, in order.
+  std::vector<std::string> known_of(std::string_view device) const;
+
+  void load();
+  void restore(const Record& record);
+  Value status() const;
+
+ private:
+  struct Reading {
+    Value value;
+    Value last_known;
+  };
+
+  struct Point final : Durable {
+    using Durable::Durable;
+    Value save() const override;
+
+    std::string_view name;
+    Reading live;
+    std::optional<Reading> drill;
+    std::optional<Duration> reported_at;  // nothing while it has its starting value
+    bool kept = false;
+  };
+
+  Point& find_or_add(std::string_view name);
+  Point* admit(std::string_view name);
+  std::optional<Event> take_report(Point& point, const Value& name, Value value, Mode mode,
+                                   bool initial);
+
+  Core& core_;
+  TextMap<Point> points_;
+  TextMap<size_t> count_by_device_;
+};
+
+}  // namespace belfry

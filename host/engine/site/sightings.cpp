@@ -1,0 +1,96 @@
+#include "engine/site/sightings.hpp"
+
+#include "engine/core.hpp"
+
+namespace belfry {
+
+Sightings::Sightings(Core& core)
+    : core_(core), sweeper_(core.timers, this, Calls<&Sightings::sweep>()) {}
+
+void Sightings::note(const Event& event) {
+  if (indexed_.empty() || !event.is_for_everyone()) return;
+  index_.find(event.signal.text(), matches_);
+  for (const uint32_t match : matches_) {
+    Watch& watch = *indexed_[match];
+    auto& sightings = watch.sightings[event.mode];
+    const std::string key = watch.key.of(event.as_matched_by(watch.pattern)).value_or("");
+    Sighting* sighting = sightings.find(key);
+    if (sighting != nullptr) {
+      sighting->before_last = sighting->last;
+    } else if (sightings.size() < core_.program->most_per_rule) {
+      sighting = &sightings.add(key, core_.ledger, watch, event.mode);
+    } else {
+      core_.overflow.shed("sightings", watch.pattern.source());
+      continue;
+    }
+    sighting->last = core_.timers.now();
+    sighting->last_event = event.id;
+    sighting->touch_lazily();
+    if (!sweeper_.armed()) sweeper_.set_after(1min);
+  }
+}
+
+bool Sightings::seen(const Pattern& pattern, Duration within, const Scope& scope) {
+  Watch* watch = find_in(watches_, pattern.source());
+  const auto recent = [&](const Sighting& sighting) {
+    const auto when = sighting.last_event == scope.event_id ? sighting.before_last : sighting.last;
+    return when && core_.timers.now() - *when < within;
+  };
+  return watch != nullptr && watch->sightings[scope.mode].any_of({watch->key, scope}, recent);
+}
+
+void Sightings::sweep() {
+  std::optional<Duration> next;
+  for (auto& [source, watch] : watches_) {
+    for (const Mode mode : both_modes) {
+      for (Sighting* sighting : watch.sightings[mode].all()) {
+        const Duration left = sighting->last + watch.longest - core_.timers.now();
+        if (left <= 0ms) {
+          watch.sightings[mode].erase(*sighting);
+        } else {
+          next = std::min(left, next.value_or(left));
+        }
+      }
+    }
+  }
+  if (next) sweeper_.set_after(std::clamp<Duration>(*next, 1min, 1h));
+}
+
+void Sightings::load() {
+  const auto& wanted = core_.program->seen;
+  std::erase_if(watches_, [&](const auto& entry) { return !wanted.contains(entry.first); });
+  index_ = {};
+  indexed_.clear();
+  for (const auto& [source, longest] : wanted) {
+    Watch& watch = watches_.try_emplace(source, source).first->second;
+    watch.longest = longest;
+    index_.add(watch.pattern, static_cast<uint32_t>(indexed_.size()));
+    indexed_.push_back(&watch);
+  }
+  sweep();
+}
+
+Value Sightings::Sighting::save() const {
+  return Value::object({{"kind", "sighting"},
+                        {"pattern", watch.pattern.source()},
+                        {"mode", name_of(mode)},
+                        {"captures", captures},
+                        {"last", last.count()},
+                        {"last_event", last_event},
+                        {"before_last", save_time(before_last)}});
+}
+
+void Sightings::restore(const Record& record) {
+  const Value& body = record.body;
+  const std::string source = body["pattern"].string();
+  Watch& watch = watches_.try_emplace(source, source).first->second;
+  const Mode mode = mode_in(body["mode"]);
+  Sighting& sighting =
+      watch.sightings[mode].add(body["captures"].text(), core_.ledger, watch, mode);
+  sighting.adopt(record);
+  sighting.last = duration_in(body["last"]);
+  sighting.last_event = count_in(body["last_event"]);
+  sighting.before_last = time_in(body["before_last"]);
+}
+
+}  // namespace belfry

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "engine/base/events.hpp"
+#include "engine/base/keyed.hpp"
+#include "engine/base/ledger.hpp"
+#include "engine/base/saving.hpp"
+#include "engine/base/timers.hpp"
+#include "language/pattern_index.hpp"
+
+namespace belfry {
+
+// What seen() remembers: for each of its patterns, when each set of captures last came by.
+class Sightings {
+ public:
+  explicit Sightings(Core& core);
+
+  void note(const Event& event);
+  bool seen(const Pattern& pattern, Duration within, const Scope& scope);
+
+  void load();
+  void restore(const Record& record);
+
+ private:
+  struct Watch;
+
+  struct Sighting final : Durable {
+    Sighting(Value key, Ledger& ledger, const Watch& owner, Mode in_mode)
+        : Durable(ledger), captures(std::move(key)), watch(owner), mode(in_mode) {}
+    std::string_view key() const { return captures.text(); }
+    Value save() const override;
+
+    Value captures;
+    const Watch& watch;
+    Mode mode;
+    Duration last{};
+    uint64_t last_event = 0;
+    // An event does not see itself, so the one before it is kept too.
+    std::optional<Duration> before_last;
+  };
+
+  struct Watch {
+    explicit Watch(std::string_view source) : pattern(source), key{pattern.capture_names()} {}
+
+    Pattern pattern;
+    Key key;
+    Duration longest{};
+    ByMode<Keyed<Sighting>> sightings;
+  };
+
+  void sweep();
+
+  Core& core_;
+  TextMap<Watch> watches_;
+  std::vector<Watch*> indexed_;
+  PatternIndex index_;
+  std::vector<uint32_t> matches_;
+  Timer sweeper_;
+};
+
+}  // namespace belfry

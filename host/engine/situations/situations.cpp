@@ -1,0 +1,105 @@
+#include "engine/situations/situations.hpp"
+
+#include "engine/core.hpp"
+
+namespace belfry {
+
+void Situations::judge(const Event& event, Reasons& reasons) {
+  if (in_order_.empty()) return;
+  matches_.clear();
+  if (event.is_for_everyone()) index_.find(event.signal.text(), matches_);
+  std::vector<Situation*> concerned;
+  concerned.reserve(matches_.size());
+  for (const uint32_t match : matches_) concerned.push_back(listeners_[match].situation);
+  if (event.moved_point) {
+    std::ranges::copy_if(following_points_, std::back_inserter(concerned),
+                         [&](const Situation* it) { return it->follows(event.signal.text()); });
+  }
+  std::ranges::sort(concerned, {}, &Situation::spec);
+  concerned.erase(std::unique(concerned.begin(), concerned.end()), concerned.end());
+
+  auto first = matches_.begin();
+  for (Situation* situation : concerned) {
+    const auto last = std::find_if(first, matches_.end(), [&](uint32_t match) {
+      return listeners_[match].situation != situation;
+    });
+    judge_leaves(*situation, {first, last}, event, reasons);
+    first = last;
+  }
+}
+
+void Situations::judge_leaves(Situation& situation, std::span<const uint32_t> matches,
+                              const Event& event, Reasons& reasons) {
+  const SituationSpec& spec = *situation.spec;
+  const Timed timed(core_, Probe::Work::rule, spec.id);
+  hits_.clear();
+  std::optional<size_t> last_node;
+  for (const uint32_t match : matches) {
+    const Listener& listener = listeners_[match];
+    if (std::exchange(last_node, listener.node) == listener.node) continue;
+    Scope scope = event.as_matched_by(*listener.pattern);
+    const auto truth = belfry::judge(spec.nodes[listener.node].trigger.condition, scope, core_);
+    KeyParts key(spec.key, scope);
+    if (truth && !key.lacks_a_field(spec.key))
+      hits_.push_back({listener.node, std::move(scope), truth, std::move(key)});
+  }
+  const size_t said_before = reasons.list().size();
+  situation.hear(event, hits_, outcomes_, reasons);
+  if (!matches.empty() && reasons.list().size() == said_before) {
+    reasons.add(spec.id, "not met", "no armed node picked the event up");
+  }
+}
+
+void Situations::act(const Event& event) { conclude(outcomes_, event.chain, event.id); }
+
+void Situations::conclude(Situation::Outcomes& outcomes, const Chain& chain, uint64_t event_id) {
+  for (auto& [spec, detected, name, scope] : outcomes) {
+    if (event_id != 0) scope.event_id = event_id;
+    core_.events.raise(
+        {(detected ? "situation/detected/" : "situation/missed/") + name, scope.fields, scope.mode},
+        {spec->id, scope.event_id, chain});
+    core_.runs.launch(*spec, detected ? spec->on_detected : spec->on_missed, std::move(scope),
+                      chain);
+  }
+  outcomes.clear();
+}
+
+void Situations::load() {
+  for (auto& [id, situation] : by_id_) situation.spec = nullptr;
+  index_ = {};
+  listeners_.clear();
+  in_order_.clear();
+  following_points_.clear();
+  for (const SituationSpec& spec : core_.program->situations) {
+    Situation& situation = by_id_.try_emplace(spec.id.string(), core_).first->second;
+    in_order_.push_back(&situation);
+    situation.load(spec, outcomes_);
+    if (spec.follows_points()) following_points_.push_back(&situation);
+    for (size_t node = 0; node < spec.nodes.size(); ++node) {
+      for (const Pattern& pattern : spec.nodes[node].trigger.on) {
+        index_.add(pattern, static_cast<uint32_t>(listeners_.size()));
+        listeners_.push_back({&situation, node, &pattern});
+      }
+    }
+  }
+  std::erase_if(by_id_, [](const auto& entry) { return entry.second.spec == nullptr; });
+  conclude(outcomes_, core_.events.fresh_chain(), 0);
+}
+
+void Situations::restore(const Record& record) {
+  by_id_.try_emplace(record.body["situation"].string(), core_).first->second.restore(record);
+}
+
+Value Situations::status(size_t most) {
+  Value all = Value::list();
+  for (Situation* situation : in_order_) situation->status(all, most);
+  return all;
+}
+
+size_t Situations::size() const {
+  size_t count = 0;
+  for (const Situation* situation : in_order_) count += situation->size();
+  return count;
+}
+
+}  // namespace belfry

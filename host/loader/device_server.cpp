@@ -1,0 +1,181 @@
+#include "loader/device_server.hpp"
+
+#include "language/declarations.hpp"
+#include "language/json_reader.hpp"
+#include "loader/library.hpp"
+
+namespace belfry {
+namespace {
+
+void say(void* wire, std::initializer_list<Member> message) {
+  static_cast<Wire*>(wire)->send(Value::object(message));
+}
+
+Value text(const char* maybe) { return maybe != nullptr ? maybe : ""; }
+
+belfry_device_host host_on(Wire& wire) {
+  belfry_device_host host{};
+  host.size = sizeof host;
+  host.context = &wire;
+  host.event = [](void* to, const char* signal, const belfry_value* fields, uint32_t flags,
+                  uint64_t receipt) {
+    say(to, {{"say", "event"},
+             {"name", text(signal)},
+             {"value", Value::copy_of(fields)},
+             {"flags", flags},
+             {"receipt", static_cast<int64_t>(receipt)}});
+  };
+  host.report = [](void* to, const char* point, const belfry_value* value, uint32_t flags) {
+    say(to, {{"say", "report"},
+             {"name", text(point)},
+             {"value", Value::copy_of(value)},
+             {"flags", flags}});
+  };
+  host.health = [](void* to, bool online, const char* reason) {
+    say(to, {{"say", "health"}, {"online", online}, {"text", text(reason)}});
+  };
+  host.trouble = [](void* to, const char* part, const char* words) {
+    say(to, {{"say", "trouble"}, {"part", text(part)}, {"text", text(words)}});
+  };
+  host.log = [](void* to, uint32_t level, const char* words) {
+    say(to, {{"say", "log"}, {"error", level != BELFRY_LOG_NOTE}, {"text", text(words)}});
+  };
+  host.answer = [](void* to, uint64_t attempt, uint32_t outcome, const char* reason) {
+    say(to, {{"say", "answer"}, {"id", attempt}, {"outcome", outcome}, {"text", text(reason)}});
+  };
+  host.remember = [](void* to, const belfry_value* memory) {
+    say(to, {{"say", "remember"}, {"value", Value::copy_of(memory)}});
+  };
+  host.parse_json = [](const char* json, size_t length, void (*take)(void*, const belfry_value*),
+                       void* taker) {
+    const ParsedJson parsed = parse_json({json, length});
+    if (parsed.error == nullptr) take(taker, parsed.value.c_value());
+    return parsed.error;
+  };
+  return host;
+}
+
+// Gathers what a plugin finds wrong.
+struct ProblemList {
+  static void add(void* context, const belfry_value* path, const char* message) {
+    auto& self = *static_cast<ProblemList*>(context);
+    self.all.push(Value::object(
+        {{"path", Value::copy_of(path)}, {"message", text(message)}, {"action", self.action}}));
+  }
+
+  Value all = Value::list();
+  Value action;
+  belfry_problems raw{sizeof raw, this, add};
+};
+
+class Server {
+ public:
+  Server(Wire& wire, const belfry_plugin& plugin)
+      : wire_(wire), plugin_(plugin), host_(host_on(wire)) {}
+  Server(const Server&) = delete;
+  ~Server() {
+    if (device_ != nullptr) type_->stop(device_);
+  }
+
+  // False when there is no more to do.
+  bool handle(const Value& message) {
+    const std::string_view what = message["say"].text();
+    if (device_ != nullptr) {
+      if (what != "stop") tell_device(what, message);
+      return what != "stop";
+    }
+    if (what == "describe") return reply(describe_plugin(plugin_));
+    choose_type(message["type"].text());
+    if (what == "start") return start(message);
+
+    ProblemList problems;
+    if (what == "check") check(message, problems);
+    if (what == "reset_outputs" && type_->reset_outputs != nullptr) {
+      type_->reset_outputs(type_, message["options"].c_value(), &problems.raw);
+    }
+    return reply(problems.all);
+  }
+
+ private:
+  bool reply(const Value& value) {
+    return wire_.send(Value::object({{"say", "reply"}, {"value", value}}));
+  }
+
+  void choose_type(std::string_view name) {
+    for (const auto* const* type = plugin_.devices; type != nullptr && *type != nullptr; ++type) {
+      type_ = *type;
+      if (type_->name == name) return;
+    }
+    throw std::runtime_error("it has no device type " + std::string(name));
+  }
+
+  // Actions are checked only against sound options.
+  void check(const Value& message, ProblemList& problems) const {
+    const belfry_value* options = message["options"].c_value();
+    if (type_->check != nullptr) type_->check(type_, options, &problems.raw);
+    if (type_->check_action == nullptr || problems.all.size() != 0) return;
+    size_t number = 0;
+    for (const Value& action : message["actions"].items()) {
+      problems.action = number++;
+      type_->check_action(type_, options, action["operation"].c_str(),
+                          action["parameters"].c_value(), &problems.raw);
+    }
+  }
+
+  bool start(const Value& message) {
+    const belfry_device_setup setup{sizeof setup,
+                                    &host_,
+                                    message["name"].c_str(),
+                                    message["installation"].c_str(),
+                                    message["cache_folder"].c_str(),
+                                    message["options"].c_value(),
+                                    message["outputs"].c_value(),
+                                    message["memory"].c_value()};
+    device_ = type_->start(type_, &setup);
+    return device_ != nullptr && wire_.send(Value::object({{"say", "started"}}));
+  }
+
+  void tell_device(std::string_view what, const Value& message) {
+    const auto id = static_cast<uint64_t>(message["id"].integer());
+    if (what == "perform") {
+      const belfry_attempt attempt{sizeof attempt,
+                                   id,
+                                   message["operation"].c_str(),
+                                   message["with"].c_value(),
+                                   message["action"].c_str(),
+                                   message["expires_in"].integer(),
+                                   message["drill"].boolean()};
+      type_->perform(device_, &attempt);
+    } else if (what == "ping") {
+      say(&wire_, {{"say", "pong"}});
+    } else if (what == "cancel" && type_->cancel != nullptr) {
+      type_->cancel(device_, id);
+    } else if (what == "stored" && type_->stored != nullptr) {
+      type_->stored(device_, id);
+    } else if (what == "reconfigure") {
+      const bool taken = type_->reconfigure != nullptr &&
+                         type_->reconfigure(device_, message["options"].c_value());
+      say(&wire_, {{"say", "reconfigured"}, {"taken", taken}});
+    }
+  }
+
+  Wire& wire_;
+  const belfry_plugin& plugin_;
+  belfry_device_host host_;
+  const belfry_device_type* type_ = nullptr;
+  void* device_ = nullptr;
+};
+
+}  // namespace
+
+void serve_plugin(Wire& wire, const std::string& plugin_file) {
+  try {
+    Server server(wire, load_library(plugin_file));
+    for (auto message = wire.receive(); message && server.handle(*message);)
+      message = wire.receive();
+  } catch (const std::exception& error) {
+    say(&wire, {{"say", "health"}, {"online", false}, {"text", error.what()}});
+  }
+}
+
+}  // namespace belfry

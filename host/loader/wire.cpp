@@ -1,0 +1,72 @@
+#include "loader/wire.hpp"
+
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <stdexcept>
+
+#include "language/json_reader.hpp"
+
+namespace belfry {
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+void Inbox::add(std::string_view bytes) {
+  bytes_.erase(0, taken_);
+  searched_ -= std::exchange(taken_, 0);
+  bytes_ += bytes;
+}
+
+std::optional<Value> Inbox::take() {
+  const size_t end = bytes_.find('\n', searched_);
+  if (end == std::string::npos) {
+    searched_ = bytes_.size();
+    if (searched_ - taken_ > largest_message) throw std::runtime_error("a message is too large");
+    return std::nullopt;
+  }
+  ParsedJson parsed =
+      parse_json(std::string_view(bytes_).substr(taken_, end - taken_), Origin::own);
+  taken_ = searched_ = end + 1;
+  if (!parsed.value.is_object()) throw std::runtime_error("a message is garbled");
+  return std::move(parsed.value);
+}
+
+void append_message(std::string& out, const Value& message) {
+  append_json(out, message);
+  out += '\n';
+}
+
+bool Wire::send(const Value& message) {
+  std::string line;
+  line.reserve(256);
+  append_message(line, message);
+  const std::scoped_lock lock(sending_);
+  for (std::string_view rest = line; !rest.empty();) {
+    const ssize_t sent =
+        TEMP_FAILURE_RETRY(::send(socket_.get(), rest.data(), rest.size(), MSG_NOSIGNAL));
+    if (sent < 0) return false;
+    rest.remove_prefix(static_cast<size_t>(sent));
+  }
+  return true;
+}
+
+std::optional<Value> Wire::receive(std::optional<Duration> patience) {
+  std::array<char, 16384> block;
+  while (true) {
+    if (auto message = inbox_.take()) return message;
+    pollfd wanted{socket_.get(), POLLIN, 0};
+    if (patience &&
+        TEMP_FAILURE_RETRY(poll(&wanted, 1, static_cast<int>(patience->count()))) <= 0) {
+      return std::nullopt;
+    }
+    const ssize_t got = TEMP_FAILURE_RETRY(read(socket_.get(), block.data(), block.size()));
+    if (got <= 0) return std::nullopt;
+    inbox_.add({block.data(), static_cast<size_t>(got)});
+  }
+}
+
+}  // namespace belfry

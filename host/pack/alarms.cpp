@@ -1,0 +1,176 @@
+#include <fmt/format.h>
+
+#include "language/lists.hpp"
+#include "language/operators.hpp"
+#include "pack/sections.hpp"
+
+namespace belfry {
+namespace {
+
+bool is_never_true(const Condition& condition) {
+  return condition && condition->kind == Expression::Kind::constant && !is_true(condition->value);
+}
+
+class AlarmReader {
+ public:
+  AlarmReader(Reader& reader, const Node& node)
+      : reader_(reader), table_(node, "an alarm", reader.diagnostics) {}
+
+  void read() {
+    const bool enabled = reader_.identity(table_, alarm_);
+    if (const Node* raise = table_.require("raise")) read_raise(*raise);
+    table_.find("key");
+    if (const Node* clear = table_.find("clear")) read_clear(*clear);
+    alarm_.latch = table_.boolean("latch").value_or(false);
+    alarm_.ack_lasts = table_.positive_duration("ack_lasts");
+    alarm_.settle = table_.duration("settle").value_or(1min);
+    for (const Node& id : list("inhibited_by")) {
+      const auto name = text_of(id, "inhibited_by", reader_.diagnostics);
+      if (name && reader_.knows(reader_.alarm_ids, *name, "alarm", id.place))
+        alarm_.inhibited_by.push_back(*name);
+    }
+    for (const Node& step : list("steps")) read_step(step);
+    if (const Node* holds = table_.find("hold")) read_holds(*holds);
+    alarm_.on_clear = read_script(reader_, table_.find("on_clear"));
+    if (enabled) reader_.program.alarms.push_back(std::move(alarm_));
+  }
+
+ private:
+  std::span<const Node> list(const char* key) {
+    const Node* node = table_.find(key);
+    return node != nullptr ? node->one_or_many() : std::span<const Node>();
+  }
+
+  void read_raise(const Node& node) {
+    const Node* on = &node;
+    const Node* expected = nullptr;
+    if (node.value.is_object()) {
+      Table table(node, "`raise`", reader_.diagnostics);
+      on = table.require("on");
+      alarm_.raise.condition = reader_.condition(table.find("if"));
+      alarm_.raise_for = table.duration("for").value_or(0ms);
+      alarm_.silent = table.positive_duration("silent");
+      expected = table.find("expect");
+      if (expected != nullptr && node.find("silent") == nullptr)
+        table.refuse("expect", "`expect` goes with `silent`");
+      if (is_never_true(alarm_.raise.condition))
+        table.refuse("if", "this `if` is never true, so the alarm can never be raised");
+    }
+    if (on == nullptr) return;
+    alarm_.raise.on = reader_.patterns(*on);
+    read_key(*on);
+    if (alarm_.silent && alarm_.key.names.empty()) alarm_.expected_keys.emplace_back();
+    for (const Node& key :
+         expected != nullptr ? expected->one_or_many() : std::span<const Node>()) {
+      read_expected_key(key);
+    }
+  }
+
+  void read_key(const Node& on) {
+    const Node* given = table_.node().find("key");
+    std::vector<const Pattern*> patterns;
+    patterns.reserve(alarm_.raise.on.size());
+    for (const Pattern& pattern : alarm_.raise.on) patterns.push_back(&pattern);
+    alarm_.key = reader_.key_for(given, patterns);
+    if (given != nullptr) return;
+    for (const Pattern* pattern : patterns) {
+      for (const std::string& name : alarm_.key.names) {
+        if (std::ranges::count(pattern->capture_names(), name) != 0) continue;
+        reader_.error(
+            on, fmt::format(
+                    "`{}` lacks the capture {{{}}} of the alarm's key, so it can never raise it; "
+                    "write `key = []` for one alarm of them all",
+                    pattern->source(), name));
+      }
+    }
+  }
+
+  // "a", or for a longer key ["1", "a"] or "1/a".
+  void read_expected_key(const Node& node) {
+    const auto& names = alarm_.key.names;
+    Value parts = node.value.is_list() ? node.value : Value::list({node.value});
+    if (names.size() > 1 && node.value.is_text()) parts = list_of(split(node.value.text(), '/'));
+    if (parts.size() != names.size()) {
+      reader_.error(node, fmt::format("the alarm's key has {} parts, and this has {}", names.size(),
+                                      parts.size()));
+      return;
+    }
+    const Scope scope{.captures = Value::object(names.size(), [&](size_t i) {
+                        return Member{names[i], parts.items()[i]};
+                      })};
+    alarm_.expected_keys.push_back(alarm_.key.of(scope).value_or(""));
+  }
+
+  void read_clear(const Node& node) {
+    if (!node.value.is_object()) {
+      alarm_.clear = reader_.trigger(node);
+      return;
+    }
+    Table table(node, "`clear`", reader_.diagnostics);
+    const Node* on = table.find("on");
+    Condition condition = reader_.condition(table.find("if"));
+    alarm_.clear_for = table.duration("for").value_or(0ms);
+    if (on != nullptr || condition) {
+      alarm_.clear = {on != nullptr ? reader_.patterns(*on) : alarm_.raise.on,
+                      std::move(condition)};
+    } else if (!alarm_.raise.condition || alarm_.silent) {
+      reader_.error(node, "`clear` needs `on` or `if`");
+    }
+  }
+
+  void read_step(const Node& node) {
+    Table table(node, "a step", reader_.diagnostics);
+    alarm_.steps.push_back(
+        {table.duration("after").value_or(0ms), table.positive_duration("every").value_or(0ms),
+         table.choice("until", {"ack", "clear"}) == 1, read_script(reader_, table.require("do"))});
+  }
+
+  void read_holds(const Node& holds) {
+    if (!holds.value.is_object()) {
+      reader_.error(holds, R"(`hold` must be a table, as in { "relays/horn" = "ack" })");
+      return;
+    }
+    for (const Node& hold : holds.children) {
+      Template output = reader_.text_template({hold.key, {}, hold.key_place, hold.key_place, {}});
+      read_held_output(reader_, hold, output);
+      alarm_.holds.push_back(
+          {std::move(output), choice_of(hold, "hold", {"clear", "ack"}, reader_.diagnostics) == 1});
+    }
+  }
+
+  Reader& reader_;
+  Table table_;
+  AlarmSpec alarm_;
+};
+
+// Alarms that inhibit one another in a circle would all stay silent when raised together.
+void check_inhibition(const Reader& reader) {
+  TextMap<const AlarmSpec*> by_id;
+  for (const AlarmSpec& alarm : reader.program.alarms) by_id[alarm.id.string()] = &alarm;
+  for (const AlarmSpec& alarm : reader.program.alarms) {
+    std::set<const AlarmSpec*> above;
+    for (std::vector<const AlarmSpec*> to_visit{&alarm}; !to_visit.empty();) {
+      const AlarmSpec* next = to_visit.back();
+      to_visit.pop_back();
+      for (const std::string& id : next->inhibited_by) {
+        const auto* inhibitor = find_in(by_id, id);
+        if (inhibitor != nullptr && above.insert(*inhibitor).second) to_visit.push_back(*inhibitor);
+      }
+    }
+    const auto* node = find_in(reader.ids, alarm.id.text());
+    if (!above.contains(&alarm) || node == nullptr) continue;
+    reader.error(
+        (*node)->follow(Value::list({"inhibited_by"})),
+        fmt::format("`inhibited_by` leads back to {} itself, so it could silence its own steps",
+                    alarm.id.text()));
+  }
+}
+
+}  // namespace
+
+void read_alarms(Reader& reader, const std::vector<const Node*>& written) {
+  for (const Node* node : written) AlarmReader(reader, *node).read();
+  check_inhibition(reader);
+}
+
+}  // namespace belfry

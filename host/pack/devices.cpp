@@ -1,0 +1,97 @@
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "pack/sections.hpp"
+
+namespace belfry {
+namespace {
+
+Value read_secret(const Value& reference, std::string_view folder) {
+  if (const Value* variable = reference.find("env")) {
+    const char* secret = std::getenv(variable->c_str());
+    if (secret != nullptr && *secret != '\0') return secret;
+    throw SyntaxError(fmt::format("the environment variable {} is not set", variable->text()));
+  }
+  try {
+    const std::string text = read_file(std::filesystem::path(folder) / reference["file"].text());
+    std::string_view secret = text;
+    if (secret.starts_with("\uFEFF")) secret.remove_prefix(3);
+    secret = secret.substr(0, secret.find_last_not_of("\r\n") + 1);
+    if (secret.empty()) throw SyntaxError("it is empty");
+    return secret;
+  } catch (const SyntaxError& error) {
+    throw SyntaxError(fmt::format("cannot read {}: {}", reference["file"].text(), error.what()));
+  }
+}
+
+Value reveal(Reader& reader, Reader::Device& device, const Value& reference) {
+  try {
+    if (reader.use == Use::run)
+      return read_secret(reference, reader.folder_of(*device.node).text());
+  } catch (const SyntaxError& error) {
+    if (!reader.sources.is_stored_copy()) throw;
+    device.setting.unusable = error.what();
+  }
+  return "placeholder-for-a-secret";
+}
+
+void check_name(const Reader& reader, const std::string& name, const Node& node) {
+  if (name.empty() || name.find_first_of("/.{}* ") != std::string::npos) {
+    reader.diagnostics.add(node.key_place,
+                           "a device's name cannot hold a space or any of / . { } *");
+  } else if (name == "belfry") {
+    reader.diagnostics.add(
+        node.key_place, "a device cannot be called belfry, which starts the engine's own signals");
+  }
+}
+
+}  // namespace
+
+void read_device(Reader& reader, const std::string& name, const Node& node) {
+  Reader::Device& device = reader.devices[name];
+  device.node = &node;
+  device.setting.name = name;
+  check_name(reader, name, node);
+
+  Table table(node, "a device", reader.diagnostics);
+  const Node* type = table.require("type");
+  device.setting.isolate = table.boolean("isolate").value_or(true);
+  table.find("defaults");
+  auto own_keys = table.hand_over();
+  const auto type_name =
+      type != nullptr ? text_of(*type, "type", reader.diagnostics) : std::nullopt;
+  if (!type_name) return;
+  device.setting.kind = reader.catalog.device(*type_name);
+  if (!device.setting.kind) {
+    reader.refuse_type(reader.catalog.device_types(), *type, "device type");
+    return;
+  }
+
+  const size_t errors_before = reader.diagnostics.count();
+  device.setting.options =
+      reader.conform(node, node.value, device.setting.kind->options,
+                     {.reveal = [&](const Value& it) { return reveal(reader, device, it); },
+                      .other_keys = std::move(own_keys)});
+  device.options_are_sound = reader.diagnostics.count() == errors_before;
+}
+
+// A stored pack passed these checks once, and must not be refused for what has changed around it.
+void check_devices(Reader& reader) {
+  if (reader.sources.is_stored_copy()) return;
+  for (const auto& [name, device] : reader.devices) {
+    if (!device.options_are_sound || !device.setting.kind->checks) continue;
+    const Value problems =
+        reader.catalog.check(*device.setting.kind, device.setting.options, device.actions);
+    for (const Value& problem : problems.items()) {
+      const Value& action = problem["action"];
+      const Node& owner = action.is_null()
+                              ? *device.node
+                              : *device.action_nodes.at(static_cast<size_t>(action.integer()));
+      reader.error(owner.follow(problem["path"]), problem["message"].string());
+    }
+  }
+}
+
+}  // namespace belfry

@@ -1,0 +1,101 @@
+#include "pack/sources.hpp"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <fstream>
+
+#include <belfry/text.hpp>
+
+#include "language/lists.hpp"
+#include "language/syntax_error.hpp"
+
+namespace belfry {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t largest_file = size_t{32} << 20U;
+constexpr size_t largest_pack = size_t{64} << 20U;
+
+}  // namespace
+
+std::string read_file(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string text;
+  for (std::array<char, 65536> block{}; file && text.size() <= largest_file;) {
+    file.read(block.data(), block.size());
+    text.append(block.data(), static_cast<size_t>(file.gcount()));
+  }
+  if (text.size() > largest_file) throw SyntaxError("it is larger than the limit of 32 MiB");
+  if (!file.eof()) throw SyntaxError(std::generic_category().message(errno));
+  return text;
+}
+
+std::string Sources::path_of(const std::string& site) {
+  std::error_code ignored;
+  return (fs::absolute(site, ignored) / "").lexically_normal().parent_path();
+}
+
+Sources::Sources(std::string site, bool with_tests, Diagnostics& diagnostics)
+    : site_(path_of(site)) {
+  std::error_code error;
+  working_folder_ = fs::current_path(error);
+  if (!fs::is_directory(site, error)) {
+    files_.push_back(std::move(site));
+    return;
+  }
+  add_folder(site, diagnostics);
+  if (files_.empty() && diagnostics.count() == 0)
+    diagnostics.add(site, "this folder has no .toml file");
+  if (const fs::path tests = fs::path(site) / "tests";
+      with_tests && fs::is_directory(tests, error)) {
+    add_folder(tests, diagnostics);
+  }
+}
+
+void Sources::add_folder(const std::string& folder, Diagnostics& diagnostics) {
+  const auto first = std::ssize(files_);
+  std::error_code error;
+  for (const auto& entry : fs::directory_iterator(folder, error)) {
+    const std::string name = ascii_lower(entry.path().filename().string());
+    std::error_code ignored;
+    if (!name.starts_with('.') && name.ends_with(".toml") && !entry.is_directory(ignored)) {
+      files_.push_back(entry.path());
+    }
+  }
+  if (error) diagnostics.add(folder, "cannot read this folder: " + error.message());
+  std::sort(files_.begin() + first, files_.end());
+}
+
+std::string Sources::folder_of(const std::string& file) const {
+  return (fs::path(working_folder_) / file).parent_path();
+}
+
+const Value& Sources::read(const std::string& path) {
+  if (const auto known = texts_.find(path); known != texts_.end()) return known->second;
+  if (stored_copy_) throw SyntaxError("it was not stored with the pack");
+  const std::string text = read_file(path);
+  total_size_ += text.size();
+  if (total_size_ > largest_pack) throw SyntaxError("the pack is larger than the limit of 64 MiB");
+  return texts_[path] = text;
+}
+
+Value Sources::save() const {
+  Value texts = Value::object();
+  for (const auto& [path, text] : texts_) texts.add(path, text);
+  return Value::object({{"site", site_},
+                        {"working_folder", working_folder_},
+                        {"files", list_of(files_)},
+                        {"texts", texts}});
+}
+
+Sources::Sources(const Value& saved)
+    : site_(saved["site"].text()),
+      working_folder_(saved["working_folder"].text()),
+      files_(texts_in(saved["files"])),
+      stored_copy_(true) {
+  for (const auto& [path, text] : saved["texts"].members()) texts_[path.string()] = text;
+}
+
+}  // namespace belfry

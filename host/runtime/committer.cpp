@@ -1,0 +1,102 @@
+#include "runtime/committer.hpp"
+
+#include "language/spelling.hpp"
+
+namespace belfry {
+namespace {
+
+// Leaves room within the promised 50 ms for the write itself.
+constexpr Duration state_window = 35ms;
+constexpr Duration journal_window = 250ms;
+
+}  // namespace
+
+Committer::Committer(Loop& loop, Engine& engine, Journal& journal, const std::string& folder)
+    : loop_(loop),
+      engine_(engine),
+      journal_(journal),
+      soon_(loop, [this] { commit(false); }),
+      minute_(loop, [this] { minute_passed(); }),
+      store_(folder, [this](Store::Progress progress) {
+        loop_.post([this, progress = std::move(progress)] { progressed(progress); });
+      }) {
+  minute_.fire_within(1min);
+}
+
+Stored Committer::read() {
+  std::string damage;
+  Stored stored = store_.read(damage);
+  journal_.continue_after(stored.last_journal_id);
+  if (!damage.empty()) journal_.error({}, damage);
+  return stored;
+}
+
+void Committer::put(const std::string& name, Value value, bool soon) {
+  (soon ? settings_ : lazy_settings_)[name] = std::move(value);
+}
+
+void Committer::wait(Callback callback, bool sync) {
+  for_next_batch_.push_back(std::move(callback));
+  sync_wanted_ |= sync;
+}
+
+void Committer::schedule() {
+  if (!for_next_batch_.empty()) {
+    commit(false);
+  } else if (engine_.has_changes() || !settings_.empty()) {
+    soon_.fire_within(state_window);
+  } else if (!journal_.empty()) {
+    soon_.fire_within(journal_window);
+  }
+}
+
+void Committer::minute_passed() {
+  minute_.fire_within(1min);
+  if (unsynced_ || engine_.has_lazy_changes() || !lazy_settings_.empty()) commit(true);
+}
+
+void Committer::commit(bool full) {
+  soon_.cancel();
+  Batch batch;
+  batch.sync =
+      std::exchange(sync_wanted_, false) || full || engine_.has_changes() || !settings_.empty();
+  batch.journal = journal_.take();
+  if (batch.sync) {
+    for (Record& record : engine_.take_changes(full))
+      batch.state[record.id] = std::move(record.body);
+    batch.settings = std::exchange(settings_, {});
+    batch.settings.merge(std::exchange(lazy_settings_, {}));
+    batch.settings["clock"] = clock_->save();
+  }
+  unsynced_ = !batch.sync && (unsynced_ || !batch.journal.empty());
+  const uint64_t number = store_.submit(std::move(batch));
+  for (Callback& callback : std::exchange(for_next_batch_, {})) {
+    if (failure_.empty()) {
+      waiting_.emplace_back(number, std::move(callback));
+    } else {
+      loop_.post([callback = std::move(callback)] { callback(false); });
+    }
+  }
+}
+
+void Committer::progressed(const Store::Progress& progress) {
+  const bool stored = progress.failure.empty();
+  if (!progress.damage.empty()) journal_.error({}, progress.damage);
+  if (progress.journal_lines_dropped != 0)
+    engine_.shed("unwritten lines", "the journal", progress.journal_lines_dropped);
+  if (stored != std::exchange(failure_, progress.failure).empty()) {
+    if (stored) {
+      journal_.note({}, "the state file works again, and has caught up");
+    } else {
+      journal_.error({}, "cannot write the state file, so belfry goes on in memory: " + failure_);
+      engine_.announce("belfry/failed/store", Value::object({{"error", failure_}}));
+    }
+  }
+  while (!waiting_.empty() && (!stored || waiting_.front().first <= progress.through)) {
+    const Callback callback = std::move(waiting_.front().second);
+    waiting_.pop_front();
+    callback(stored);
+  }
+}
+
+}  // namespace belfry

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <deque>
+
+#include "engine/engine.hpp"
+#include "runtime/host_clock.hpp"
+#include "runtime/journal.hpp"
+#include "runtime/loop.hpp"
+#include "store/store.hpp"
+
+namespace belfry {
+
+// Decides when state and journal go to the store: in groups, and with a sync only if something
+// durable has changed or someone is waiting.
+class Committer {
+ public:
+  using Callback = std::function<void(bool stored)>;
+
+  Committer(Loop& loop, Engine& engine, Journal& journal, const std::string& folder);
+
+  // Reads the state file. `clock` is saved with every commit from then on.
+  Stored read();
+  void keep_time_by(const HostClock& clock) { clock_ = &clock; }
+
+  // A value of the host's own, which goes with the next commit or else within the minute.
+  void put(const std::string& name, Value value, bool soon);
+  // Commits at once, and calls back when all that has happened so far is safe on disk, or has
+  // failed to get there.
+  void when_stored(Callback callback) { wait(std::move(callback), true); }
+  // The same without a sync, which is enough for reading it back.
+  void when_written(Callback callback) { wait(std::move(callback), false); }
+
+  // After each turn of the loop.
+  void schedule();
+  void commit_everything() { commit(true); }
+  // Empty while the disk works.
+  const std::string& failure() const { return failure_; }
+
+ private:
+  void wait(Callback callback, bool sync);
+  void commit(bool full);
+  void minute_passed();
+  void progressed(const Store::Progress& progress);
+
+  Loop& loop_;
+  Engine& engine_;
+  Journal& journal_;
+  const HostClock* clock_ = nullptr;
+  std::map<std::string, Value> settings_;
+  std::map<std::string, Value> lazy_settings_;
+  std::vector<Callback> for_next_batch_;
+  bool sync_wanted_ = false;
+  bool unsynced_ = false;
+  std::deque<std::pair<uint64_t, Callback>> waiting_;
+  std::string failure_;
+  LoopTimer soon_;
+  LoopTimer minute_;
+  Store store_;
+};
+
+}  // namespace belfry

@@ -1,0 +1,260 @@
+#include "runtime/device_link.hpp"
+
+#include <fmt/format.h>
+
+namespace belfry {
+namespace {
+
+using Gate = Dispatcher::Gate;
+
+constexpr int seconds_to_answer_ping = 5;
+constexpr int seconds_to_start = 10;
+constexpr int seconds_to_count_as_stable = 60;
+// Together these keep a stop within five seconds.
+constexpr Duration time_to_drain = 1s;
+constexpr Duration time_to_stop = 3200ms;
+constexpr size_t most_troubles = 1000;
+constexpr size_t largest_memory = 4096;
+
+}  // namespace
+
+DeviceLink::DeviceLink(Services& services, const std::string& name, Value memory)
+    : services_(services),
+      name_(name),
+      memory_(std::move(memory)),
+      dispatcher_(services, name,
+                  [this](const Value& message) {
+                    if (channel_) channel_->send(message);
+                  }),
+      deadline_(services.loop, [this] { deadline_passed(); }) {}
+
+void DeviceLink::configure(std::optional<DeviceSetting> setting) {
+  const std::optional<DeviceSetting> old = std::exchange(setting_, std::move(setting));
+  const bool same_program = old && setting_ && old->kind->name == setting_->kind->name &&
+                            old->isolate == setting_->isolate &&
+                            old->kind->plugin_file == setting_->kind->plugin_file &&
+                            old->unusable == setting_->unusable;
+  if (same_program && old->options == setting_->options) return;
+  if (phase_ == Phase::down) {
+    backoff_.reset();
+    start();
+  } else if (phase_ == Phase::running && same_program && started_ && setting_->kind->reconfigures) {
+    dispatcher_.use(setting_->kind);
+    channel_->send(Value::object({{"say", "reconfigure"}, {"options", setting_->options}}));
+  } else {
+    drain();
+  }
+}
+
+void DeviceLink::shut_down() {
+  shutting_down_ = true;
+  drain();
+}
+
+void DeviceLink::start() {
+  deadline_.cancel();
+  if (shutting_down_) return;
+  if (!setting_) {
+    dispatcher_.set_gate(Gate::fail, "the pack no longer has this device");
+    if (std::exchange(online_, std::nullopt))
+      services_.engine.report("belfry/online/" + name_, {}, false);
+    return;
+  }
+  dispatcher_.use(setting_->kind);
+  if (!setting_->unusable.empty()) {
+    set_health(false, setting_->unusable);
+    return;
+  }
+  try {
+    child_.emplace(setting_->kind->plugin_file, name_, setting_->isolate);
+  } catch (const std::system_error& error) {
+    set_health(false, error.what());
+    deadline_.fire_within(backoff_.next());
+    return;
+  }
+  channel_.emplace(
+      services_.loop, child_->take_socket(), [this](const Value& it) { hear(it); },
+      [this] { child_ended({}); });
+  phase_ = Phase::running;
+  ++children_;
+  started_ = has_said_health_ = false;
+  seconds_running_ = seconds_unanswered_ = 0;
+  if (online_ != false) dispatcher_.set_gate(Gate::wait);
+  channel_->send(Value::object({{"say", "start"},
+                                {"type", setting_->kind->name},
+                                {"name", name_},
+                                {"installation", services_.installation},
+                                {"cache_folder", services_.state_folder + "/cache/" + name_},
+                                {"options", setting_->options},
+                                {"outputs", dispatcher_.last_outputs()},
+                                {"memory", memory_}}));
+}
+
+// A device that will come back has its new attempts kept for then. One that will not is still
+// given them, the ends of its pulses among them.
+void DeviceLink::drain() {
+  if (phase_ != Phase::running) return;
+  phase_ = Phase::draining;
+  deadline_.fire_within(time_to_drain);
+  if (setting_ && !shutting_down_) {
+    dispatcher_.set_gate(Gate::wait);
+  } else {
+    services_.engine.end_pulses_of(name_);
+  }
+}
+
+bool DeviceLink::settle() {
+  if (dispatcher_.settle()) return true;
+  if (phase_ == Phase::draining && dispatcher_.under_way() == 0) stop();
+  return false;
+}
+
+void DeviceLink::stop() {
+  phase_ = Phase::stopping;
+  dispatcher_.set_gate(Gate::wait);
+  channel_->send(Value::object({{"say", "stop"}}));
+  deadline_.cancel();
+  deadline_.fire_within(time_to_stop);
+}
+
+void DeviceLink::deadline_passed() {
+  if (phase_ == Phase::down) {
+    start();
+  } else if (phase_ == Phase::draining) {
+    stop();
+  } else if (phase_ == Phase::stopping) {
+    services_.journal.error(name_, "its plugin did not stop in time, and was killed");
+    child_ended({});
+  }
+}
+
+void DeviceLink::tick() {
+  if (phase_ != Phase::running) return;
+  if (++seconds_running_ == seconds_to_count_as_stable) backoff_.reset();
+  if (seconds_unanswered_ > (started_ ? seconds_to_answer_ping : seconds_to_start) ||
+      dispatcher_.tick()) {
+    child_ended("hung, and was stopped");
+    return;
+  }
+  if (seconds_unanswered_++ == 0) channel_->send(Value::object({{"say", "ping"}}));
+  if (!has_said_health_ && seconds_running_ > seconds_to_start)
+    set_health(false, "it has not connected yet");
+}
+
+void DeviceLink::child_ended(std::string fault) {
+  channel_.reset();
+  const std::string end = child_->end();
+  if (fault.empty()) fault = end;
+  const bool planned = std::exchange(phase_, Phase::down) != Phase::running;
+  troubles_.clear();
+  deadline_.cancel();
+  dispatcher_.set_gate(Gate::wait);
+  if (planned) {
+    dispatcher_.lost("the device was stopped");
+    if (shutting_down_) return;
+    services_.engine.forget_points_of(name_);
+    start();
+    return;
+  }
+  ++restarts_;
+  // A plugin that could not start has said why, which is worth more than how it then ended.
+  const std::string reason = !started_ && has_said_health_ ? reason_ : "its plugin " + fault;
+  set_health(false, reason);
+  dispatcher_.lost(reason);
+  deadline_.fire_within(backoff_.next());
+}
+
+void DeviceLink::set_health(bool online, const std::string& reason) {
+  has_said_health_ = true;
+  const bool restarting =
+      phase_ == Phase::stopping || (phase_ == Phase::draining && setting_ && !shutting_down_);
+  if (restarting) return;
+  const bool was_known = online_.has_value();
+  const bool changed = std::exchange(online_, online) != online;
+  if (const bool new_reason = std::exchange(reason_, reason) != reason;
+      !online && (changed || new_reason)) {
+    services_.journal.error(name_, "offline: " + reason);
+  } else if (changed) {
+    services_.journal.note(name_, "online");
+  }
+  dispatcher_.set_gate(online ? Gate::open : Gate::refuse,
+                       fmt::format("{} is offline: {}", name_, reason));
+  if (!changed) return;
+  if (!online) services_.engine.forget_points_of(name_);
+  // A device that is up at the start is no news, but one that is down is.
+  services_.engine.report("belfry/online/" + name_, online, online && !was_known);
+}
+
+void DeviceLink::hear(const Value& message) {
+  const std::string_view what = message["say"].text();
+  const Value& text = message["text"];
+  if (what == "event" || what == "report") {
+    hear_input(message, what == "event");
+  } else if (what == "answer") {
+    dispatcher_.answered(static_cast<uint64_t>(message["id"].integer()),
+                         static_cast<uint32_t>(message["outcome"].integer()), text.text());
+  } else if (what == "pong") {
+    seconds_unanswered_ = 0;
+  } else if (what == "started") {
+    started_ = true;
+    if (setting_ && !setting_->kind->connects && !has_said_health_) set_health(true, "");
+  } else if (what == "health") {
+    set_health(message["online"].boolean(), text.string());
+  } else if (what == "trouble") {
+    hear_trouble(message["part"].string(), text.text());
+  } else if (what == "log") {
+    services_.journal.record(
+        {.kind = message["error"].boolean() ? Entry::Kind::error : Entry::Kind::note,
+         .text = text.text(),
+         .device = name_});
+  } else if (what == "remember" && to_json(message["value"]).size() <= largest_memory) {
+    services_.committer.put("device/" + name_, memory_ = message["value"], false);
+  } else if (what == "reconfigured" && !message["taken"].boolean()) {
+    drain();
+  }
+}
+
+void DeviceLink::hear_input(const Value& message, bool is_event) {
+  const std::string name = name_ + '/' + message["name"].string();
+  const auto flags = static_cast<uint32_t>(message["flags"].integer());
+  const Value& value = message["value"];
+  if (name.size() > longest_signal) {
+    services_.journal.error(name_, fmt::format("{}... was dropped, as a name may have 4,096 bytes",
+                                               name.substr(0, 80)));
+  } else if (is_event) {
+    services_.engine.signal(name, value.is_object() ? value : Value(),
+                            (flags & BELFRY_EVENT_DRILL) != 0 ? Mode::drill : Mode::live);
+  } else {
+    services_.engine.report(name, value, (flags & BELFRY_REPORT_INITIAL) != 0);
+  }
+  if (message["receipt"].integer() == 0) return;
+  // An event that was acted on is confirmed even if the disk has failed: its source would
+  // otherwise send it again and again.
+  services_.committer.when_stored([this, receipt = message["receipt"], child = children_](bool) {
+    if (channel_ && child == children_)
+      channel_->send(Value::object({{"say", "stored"}, {"id", receipt}}));
+  });
+}
+
+void DeviceLink::hear_trouble(const std::string& part, std::string_view text) {
+  if (text.empty()) {
+    if (troubles_.erase(part) != 0) services_.journal.note(name_, part + " has recovered");
+  } else if (troubles_.size() < most_troubles && std::exchange(troubles_[part], text) != text) {
+    services_.journal.error(name_, fmt::format("{}: {}", part, text));
+  }
+}
+
+Value DeviceLink::status() const {
+  Value troubles = Value::object();
+  for (const auto& [part, text] : troubles_) troubles.add(part, text);
+  return Value::object({{"type", setting_->kind->name},
+                        {"online", online_ ? Value(*online_) : Value()},
+                        {"reason", reason_},
+                        {"pid", child_ && child_->pid() != 0 ? Value(child_->pid()) : Value()},
+                        {"restarts", restarts_},
+                        {"queued", dispatcher_.queued()},
+                        {"under_way", dispatcher_.under_way()},
+                        {"troubles", troubles}});
+}
+
+}  // namespace belfry

@@ -1,0 +1,64 @@
+#include "runtime/devices.hpp"
+
+namespace belfry {
+
+DeviceLink& Devices::link(std::string_view name, Value memory) {
+  if (DeviceLink* known = find_in(links_, name)) return *known;
+  const std::string key(name);
+  return links_.try_emplace(key, services_, key, std::move(memory)).first->second;
+}
+
+void Devices::remember(const std::map<std::string, Value>& settings) {
+  constexpr std::string_view prefix = "device/";
+  for (const auto& [name, memory] : settings) {
+    if (name.starts_with(prefix)) link(name.substr(prefix.size()), memory);
+  }
+}
+
+void Devices::expect(const std::vector<DeviceSetting>& devices) {
+  for (const DeviceSetting& device : devices) {
+    DeviceLink& mine = link(device.name);
+    if (mine.in_pack() || mine.has_child()) continue;
+    mine.dispatcher().use(device.kind);
+    mine.dispatcher().set_gate(Dispatcher::Gate::wait);
+  }
+}
+
+void Devices::configure(const std::vector<DeviceSetting>& devices) {
+  for (auto& [name, mine] : links_) {
+    const DeviceSetting* setting = find_named(devices, name);
+    mine.configure(setting != nullptr ? std::optional(*setting) : std::nullopt);
+  }
+}
+
+void Devices::shut_down() {
+  for (auto& [name, mine] : links_) mine.shut_down();
+}
+
+bool Devices::all_stopped() const {
+  return std::ranges::none_of(links_, [](const auto& it) { return it.second.has_child(); });
+}
+
+void Devices::withdraw(AttemptId id) {
+  for (auto& [name, mine] : links_) mine.dispatcher().withdraw(id);
+}
+
+void Devices::tick() {
+  for (auto& [name, mine] : links_) mine.tick();
+}
+
+// One device's refusal can start a fallback that another refuses.
+void Devices::settle() {
+  while (std::ranges::any_of(links_, [](auto& it) { return it.second.settle(); })) {
+  }
+}
+
+Value Devices::status() const {
+  Value all = Value::object();
+  for (const auto& [name, mine] : links_) {
+    if (mine.in_pack()) all.add(name, mine.status());
+  }
+  return all;
+}
+
+}  // namespace belfry

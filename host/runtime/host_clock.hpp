@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+
+#include "engine/engine.hpp"
+
+namespace belfry {
+
+// Feeds the machine's clocks to the engine, and works out how long belfry was down. A Pi has no
+// battery clock, so after a reboot that is not known until the clock has been synchronised.
+class HostClock {
+ public:
+  struct Reading {
+    std::string boot;  // differs at each boot
+    Duration since_boot{};
+    WallTime wall;
+    bool synchronised = false;
+  };
+
+  static Reading read();
+  static Duration since_boot();
+  static WallTime wall();
+
+  // `saved` is from `save`, or null.
+  HostClock(const Value& saved, Reading now);
+
+  // Sets the clocks in `start`.
+  void prepare(Engine::Start& start) const;
+  // Brings a started engine up to these times. Returns what was odd about them, if anything.
+  std::string advance(Engine& engine, Duration since_boot, WallTime wall);
+  bool downtime_unknown() const { return downtime_unknown_; }
+  void was_synchronised(Engine& engine);
+
+  Value save() const;
+
+ private:
+  Reading last_;
+  Duration downtime_{};
+  bool downtime_unknown_ = false;
+};
+
+}  // namespace belfry

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/effects.hpp"
+#include "store/batch.hpp"
+
+namespace belfry {
+
+// Turns entries into the journal's lines, and holds them until the next commit. Errors and notes
+// also go to standard error.
+class Journal {
+ public:
+  void continue_after(int64_t id) { last_id_ = id; }
+  // Members of these names are left out, at any depth.
+  void hide(const std::vector<std::string>& secret_fields);
+
+  void record(const Entry& entry);
+  // The host's own entries. `device` may be empty.
+  void error(std::string_view device, std::string_view text);
+  void note(std::string_view device, std::string_view text);
+
+  bool empty() const { return lines_.empty(); }
+  std::vector<JournalLine> take() { return std::exchange(lines_, {}); }
+
+ private:
+  Value redacted(const Value& value) const;
+  void append_data(std::string& body, const char* name, const Value& data) const;
+  void print(const Entry& entry, WallTime at);
+
+  int64_t last_id_ = 0;
+  std::vector<std::string> secret_fields_;
+  std::vector<JournalLine> lines_;
+  std::chrono::sys_seconds printing_second_;
+  int printed_this_second_ = 0;
+};
+
+}  // namespace belfry

@@ -1,0 +1,192 @@
+#include "runtime/loop.hpp"
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/local/stream_protocol.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <boost/asio/steady_timer.hpp>
+
+namespace belfry {
+
+namespace asio = boost::asio;
+using boost::system::error_code;
+using Unix = asio::local::stream_protocol;
+
+struct Loop::State {
+  template <class Callback>
+  void turn(const Callback& callback) {
+    before();
+    callback();
+    after();
+    send_output();
+  }
+
+  void send_output();
+
+  void await_signal() {
+    signals.async_wait([this](error_code error, int number) {
+      if (error) return;
+      turn([&] { on_signal(number); });
+      await_signal();
+    });
+  }
+
+  void await_connection() {
+    acceptor.async_accept([this](error_code error, Unix::socket socket) {
+      if (error == asio::error::operation_aborted) return;
+      if (!error) turn([&] { on_connection(Descriptor(socket.release())); });
+      await_connection();
+    });
+  }
+
+  std::function<void()> before;
+  std::function<void()> after;
+  std::function<void(int)> on_signal;
+  std::function<void(Descriptor)> on_connection;
+  asio::io_context context{1};
+  asio::signal_set signals{context};
+  Unix::acceptor acceptor{context};
+  std::vector<std::shared_ptr<Channel::State>> with_output;
+};
+
+Loop::Loop(std::function<void()> before, std::function<void()> after)
+    : state_(std::make_unique<State>()) {
+  state_->before = std::move(before);
+  state_->after = std::move(after);
+}
+
+Loop::~Loop() = default;
+
+void Loop::run() { state_->context.run(); }
+void Loop::stop() { state_->context.stop(); }
+
+void Loop::post(std::function<void()> callback) {
+  asio::post(state_->context,
+             [state = state_.get(), callback = std::move(callback)] { state->turn(callback); });
+}
+
+void Loop::on_signals(std::initializer_list<int> numbers, std::function<void(int)> callback) {
+  for (const int number : numbers) state_->signals.add(number);
+  state_->on_signal = std::move(callback);
+  state_->await_signal();
+}
+
+void Loop::accept(Descriptor listener, std::function<void(Descriptor)> callback) {
+  state_->acceptor.assign(Unix(), listener.release());
+  state_->on_connection = std::move(callback);
+  state_->await_connection();
+}
+
+struct LoopTimer::State {
+  Loop::State& loop;
+  std::function<void()> callback;
+  asio::steady_timer timer{loop.context};
+  uint64_t setting = 0;  // a wait that has already ended cannot be cancelled, so each is numbered
+  bool armed = false;
+};
+
+LoopTimer::LoopTimer(Loop& loop, std::function<void()> callback)
+    : state_(new State{*loop.state_, std::move(callback)}) {}
+
+LoopTimer::~LoopTimer() { cancel(); }
+
+void LoopTimer::fire_within(Duration delay) {
+  using namespace std::chrono_literals;
+  const auto due = std::chrono::steady_clock::now() + std::min<Duration>(delay, 24h);
+  if (state_->armed && state_->timer.expiry() <= due + 1ms) return;
+  state_->armed = true;
+  state_->timer.expires_at(due);
+  state_->timer.async_wait([state = state_, setting = ++state_->setting](error_code) {
+    if (setting != state->setting) return;
+    state->armed = false;
+    state->loop.turn(state->callback);
+  });
+}
+
+void LoopTimer::cancel() {
+  ++state_->setting;
+  if (std::exchange(state_->armed, false)) state_->timer.cancel();
+}
+
+struct Channel::State : std::enable_shared_from_this<State> {
+  State(Loop::State& owner, Descriptor descriptor)
+      : loop(owner), socket(owner.context, Unix(), descriptor.release()) {
+    socket.non_blocking(true);
+  }
+
+  // One block a turn, so that a flood from one device cannot starve another.
+  void read() {
+    socket.async_read_some(asio::buffer(block),
+                           [self = shared_from_this()](error_code error, size_t size) {
+                             if (!self->socket.is_open()) return;
+                             self->loop.turn([&] {
+                               if (error || !self->deliver({self->block.data(), size}))
+                                 self->on_close();
+                             });
+                             if (!error && self->socket.is_open()) self->read();
+                           });
+  }
+
+  // False if the other side does not speak in messages.
+  bool deliver(std::string_view bytes) {
+    inbox.add(bytes);
+    while (socket.is_open()) {
+      std::optional<Value> message;
+      try {
+        message = inbox.take();
+      } catch (const std::runtime_error&) {
+        return false;
+      }
+      if (!message) break;
+      on_message(*message);
+    }
+    return true;
+  }
+
+  // A failure is left for the reading side to find.
+  void write() {
+    error_code error;
+    written += socket.write_some(asio::buffer(output) + written, error);
+    if (written == output.size() || (error && error != asio::error::would_block)) {
+      output.clear();
+      written = 0;
+      return;
+    }
+    socket.async_wait(Unix::socket::wait_write,
+                      [self = shared_from_this()](error_code) { self->write(); });
+  }
+
+  Loop::State& loop;
+  Unix::socket socket;
+  std::function<void(const Value&)> on_message;
+  std::function<void()> on_close;
+  std::array<char, 16384> block{};
+  Inbox inbox;
+  std::string output;
+  size_t written = 0;
+};
+
+void Loop::State::send_output() {
+  for (const auto& channel : with_output) channel->write();
+  with_output.clear();
+}
+
+Channel::Channel(Loop& loop, Descriptor socket, std::function<void(const Value&)> on_message,
+                 std::function<void()> on_close)
+    : state_(std::make_shared<State>(*loop.state_, std::move(socket))) {
+  state_->on_message = std::move(on_message);
+  state_->on_close = std::move(on_close);
+  state_->read();
+}
+
+Channel::~Channel() {
+  error_code ignored;
+  [[maybe_unused]] const auto result = state_->socket.close(ignored);
+}
+
+void Channel::send(const Value& message) {
+  if (state_->output.empty()) state_->loop.with_output.push_back(state_);
+  append_message(state_->output, message);
+}
+
+}  // namespace belfry

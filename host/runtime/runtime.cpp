@@ -1,0 +1,193 @@
+#include "runtime/runtime.hpp"
+
+#include <fmt/format.h>
+#include <malloc.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "language/lists.hpp"
+#include "runtime/control.hpp"
+#include "runtime/devices.hpp"
+#include "runtime/load_site.hpp"
+#include "runtime/stage_watch.hpp"
+#include "runtime/state_folder.hpp"
+
+namespace belfry {
+namespace {
+
+// The live loop: it joins the engine to the devices, the store and the control socket.
+class Runtime final : private Effects, private Control::Site {
+ public:
+  Runtime(std::string site, const std::string& state_folder)
+      : site_(std::move(site)), folder_(state_folder) {}
+
+  std::vector<Diagnostic> run() {
+    loop_.on_signals({SIGTERM, SIGINT, SIGHUP}, [this](int number) { signalled(number); });
+    if (auto errors = start(); !errors.empty()) return errors;
+    malloc_trim(0);
+    loop_.post([] {});
+    loop_.run();
+    journal_.note({}, "stopped");
+    committer_.commit_everything();
+    return {};
+  }
+
+ private:
+  std::vector<Diagnostic> start() {
+    Stored stored = committer_.read();
+    Loaded loaded = load_site(site_, Use::run);
+    const Loaded refused = loaded.pack ? Loaded() : std::exchange(loaded, load_last_good(stored));
+    if (!loaded.pack) return refused.errors;
+
+    stage_watch_.report_earlier_hang();
+    devices_.remember(stored.settings);
+    prepare(*loaded.pack, stored.settings["pack"]);
+    journal_.note({}, "started " + name_);
+    committer_.keep_time_by(clock_.emplace(stored.settings["clock"], HostClock::read()));
+    Engine::Start start{
+        .program = loaded.pack->program, .wall = {}, .state = std::move(stored.state)};
+    start.first_event_id = static_cast<uint64_t>(stored.last_event_id) + 1;
+    clock_->prepare(start);
+    engine_.start(std::move(start));
+    devices_.configure(loaded.pack->devices);
+    if (!refused.errors.empty()) fall_back(refused);
+    listen();
+    tick();
+    return {};
+  }
+
+  Loaded load_last_good(Stored& stored) const {
+    PluginCatalog catalog(site_);
+    return load_stored_pack(site_, stored.settings["pack"], catalog, Use::run);
+  }
+
+  void fall_back(const Loaded& refused) {
+    for (const Diagnostic& error : refused.errors) journal_.error({}, error.text());
+    journal_.error({}, "the pack has errors, so belfry is running the last good one");
+    pack_error_ = refused.summary();
+    engine_.announce("belfry/failed/pack", Value::object({{"error", pack_error_}}));
+  }
+
+  // On a full disk even a socket cannot be made, and alerts matter more than commands.
+  void listen() {
+    try {
+      control_.serve(folder_.listen());
+    } catch (const std::system_error& error) {
+      journal_.error({}, error.what());
+    }
+  }
+
+  // All that must be in place before the engine takes a pack.
+  void prepare(const Pack& pack, const Value& stored_sources) {
+    name_ = pack.name;
+    if (pack.sources != stored_sources) committer_.put("pack", pack.sources, true);
+    for (const DeviceSetting& device : pack.devices) journal_.hide(device.kind->secret_fields);
+    devices_.expect(pack.devices);
+  }
+
+  void signalled(int number) {
+    if (number == SIGHUP) {
+      reload([](const Value&) {});
+    } else if (!std::exchange(stopping_, true)) {
+      devices_.shut_down();
+    }
+  }
+
+  // The pack is read on another thread, so that events go on meanwhile.
+  void reload(Control::Reply reply) override {
+    loader_.post([this, reply = std::move(reply)] {
+      auto loaded = std::make_shared<Loaded>(load_site(site_, Use::run));
+      loop_.post([this, reply, loaded = std::move(loaded)] { finish_reload(*loaded, reply); });
+    });
+  }
+
+  void finish_reload(const Loaded& loaded, const Control::Reply& reply) {
+    const Value errors = list_of(loaded.errors, [](const Diagnostic& it) { return it.to_value(); });
+    if (stopping_) {
+      reply(Value::object({{"error", "belfry is stopping"}}));
+      return;
+    }
+    if (loaded.pack) {
+      pack_error_.clear();
+      prepare(*loaded.pack, {});
+      journal_.note({}, "reloaded " + name_);
+      engine_.reload(loaded.pack->program);
+      devices_.configure(loaded.pack->devices);
+    } else {
+      pack_error_ = loaded.summary();
+      journal_.error({}, "the reload was refused, and the old pack goes on: " + pack_error_);
+    }
+    committer_.when_stored([reply, errors](bool) {
+      reply(Value::object({{"value", Value::object({{"errors", errors}})}}));
+      malloc_trim(0);
+    });
+  }
+
+  Value status() override {
+    Value all = Value::object(
+        {{"site", name_},
+         {"pid", getpid()},
+         {"pack_error", pack_error_.empty() ? Value() : Value(pack_error_)},
+         {"store_error", committer_.failure().empty() ? Value() : Value(committer_.failure())},
+         {"devices", devices_.status()}});
+    const Value engines = engine_.status();
+    for (const auto& [name, value] : engines.members()) all.add(name, value);
+    return all;
+  }
+
+  void tick() {
+    second_.fire_within(1s);
+    devices_.tick();
+    if (clock_->downtime_unknown() && HostClock::read().synchronised) {
+      before_turn();
+      clock_->was_synchronised(engine_);
+    }
+  }
+
+  void before_turn() {
+    const std::string oddity = clock_->advance(engine_, HostClock::since_boot(), HostClock::wall());
+    if (!oddity.empty()) journal_.note({}, oddity);
+  }
+
+  void after_turn() {
+    devices_.settle();
+    committer_.schedule();
+    if (const auto due = engine_.next_due(); due && *due - engine_.now() < 2s) {
+      engine_due_.fire_within(*due - engine_.now());
+    }
+    if (stopping_ && devices_.all_stopped()) loop_.stop();
+  }
+
+  void request(const Request& request) override { devices_.request(request); }
+  void withdraw(AttemptId id) override { devices_.withdraw(id); }
+  void record(const Entry& entry) override { journal_.record(entry); }
+
+  std::string site_;
+  std::string name_;
+  std::string pack_error_;  // why the pack on disk is not the one that runs
+  bool stopping_ = false;
+  StateFolder folder_;
+  Loop loop_{[this] { before_turn(); }, [this] { after_turn(); }};
+  Journal journal_;
+  StageWatch stage_watch_{journal_};
+  Engine engine_{*this, {.explain = true, .probe = &stage_watch_}};
+  std::optional<HostClock> clock_;
+  Committer committer_{loop_, engine_, journal_, folder_.path()};
+  Services services_{loop_, engine_, journal_, committer_, folder_.path(), folder_.installation()};
+  Devices devices_{services_};
+  Control control_{services_, *this};
+  LoopTimer engine_due_{loop_, [] {}};
+  LoopTimer second_{loop_, [this] { tick(); }};
+  Worker loader_;
+};
+
+}  // namespace
+
+std::vector<Diagnostic> run_site(const std::string& site, const std::string& state_folder) {
+  // A full disk, a limit on file size and a closed pipe are errors to handle, not reasons to die.
+  for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
+  return Runtime(site, state_folder).run();
+}
+
+}  // namespace belfry

@@ -1,0 +1,91 @@
+#include "runtime/state_folder.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <array>
+#include <filesystem>
+#include <fstream>
+
+#include "language/stable_hash.hpp"
+
+namespace belfry {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* socket_name = "control.sock";
+
+[[noreturn]] void fail(const std::string& what) {
+  throw std::system_error(errno, std::generic_category(), what);
+}
+
+// A socket's path may have only 107 bytes, so it is reached through the open folder.
+int reach_socket(decltype(bind)* call, const Descriptor& socket, const Descriptor& folder) {
+  sockaddr_un address{AF_UNIX, {}};
+  fmt::format_to(address.sun_path, "/proc/self/fd/{}/{}", folder.get(), socket_name);
+  return call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address);
+}
+
+Descriptor unix_socket() { return Descriptor(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)); }
+
+}  // namespace
+
+std::string default_state_folder() {
+  constexpr const char* system_folder = "/var/lib/belfry";
+  if (const char* chosen = std::getenv("BELFRY_STATE")) return chosen;
+  if (geteuid() == 0 || access(system_folder, X_OK) == 0) return system_folder;
+  if (const char* state = std::getenv("XDG_STATE_HOME")) return std::string(state) + "/belfry";
+  const char* home = std::getenv("HOME");
+  return home != nullptr ? std::string(home) + "/.local/state/belfry" : system_folder;
+}
+
+std::optional<Descriptor> connect_to_site(const std::string& folder) {
+  const auto call = [](int socket, const sockaddr* to, socklen_t size) noexcept {
+    return connect(socket, to, size);
+  };
+  const Descriptor opened(open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  Descriptor socket = unix_socket();
+  if (opened.get() >= 0 && reach_socket(call, socket, opened) == 0) return socket;
+  if (errno != ENOENT && errno != ECONNREFUSED) fail("cannot reach the belfry in " + folder);
+  return std::nullopt;
+}
+
+StateFolder::StateFolder(const std::string& path) {
+  std::error_code error;
+  if (fs::create_directories(path, error)) chmod(path.c_str(), 0750);
+  if (!error) path_ = fs::canonical(path, error);
+  if (error) throw std::system_error(error, "cannot make the state folder " + path);
+  folder_ = Descriptor(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (folder_.get() < 0) fail("cannot open the state folder " + path);
+  if (flock(folder_.get(), LOCK_EX | LOCK_NB) != 0) {
+    throw std::runtime_error("another belfry is running with the state folder " + path);
+  }
+}
+
+// Copies of one SD card share a machine id, but are given names of their own.
+std::string StateFolder::installation() const {
+  std::string machine;
+  std::ifstream("/etc/machine-id") >> machine;
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  return fmt::format("{:012x}", stable_hash(machine + host.data() + path_) >> 16U);
+}
+
+Descriptor StateFolder::listen() const {
+  unlinkat(folder_.get(), socket_name, 0);
+  Descriptor socket = unix_socket();
+  if (reach_socket(bind, socket, folder_) != 0 ||
+      fchmodat(folder_.get(), socket_name, 0660, 0) != 0 ||
+      ::listen(socket.get(), SOMAXCONN) != 0) {
+    fail("cannot make the control socket in " + path_);
+  }
+  return socket;
+}
+
+}  // namespace belfry

@@ -1,0 +1,3 @@
+belfry_add_layer(store ABOVE engine
+  SOURCES database.cpp journal_reader.cpp state_file.cpp store.cpp
+  LIBRARIES SQLite::SQLite3)

@@ -1,0 +1,55 @@
+// What goes into the state file, and what comes back from it.
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+#include <vector>
+
+#include <belfry/time.hpp>
+
+#include "engine/base/ledger.hpp"
+
+namespace belfry {
+
+// The journal is three tables, each with its own limits, so that a flood of one kind of entry
+// pushes out no other.
+enum class Section : uint8_t { routine, errors, notable };
+
+struct SectionLimits {
+  const char* table;
+  int64_t bytes;
+  std::chrono::days age;
+};
+
+inline constexpr std::array<SectionLimits, 3> journal_sections{{
+    {"journal_routine", int64_t{64} << 20U, std::chrono::days(30)},
+    {"journal_errors", int64_t{16} << 20U, std::chrono::days(400)},
+    {"journal_notable", int64_t{64} << 20U, std::chrono::days(400)},
+}};
+
+struct JournalLine {
+  int64_t id = 0;
+  WallTime at;
+  Section section = Section::routine;
+  std::string_view kind;  // a literal
+  int64_t event = 0;      // the event that it is, or that caused it
+  std::string body;       // a JSON object of the rest
+};
+
+// One transaction.
+struct Batch {
+  std::map<uint64_t, Value> state;        // the engine's records; null erases
+  std::map<std::string, Value> settings;  // the host's own
+  std::vector<JournalLine> journal;
+  bool sync = false;  // it must survive a power cut
+};
+
+struct Stored {
+  std::vector<Record> state{};
+  std::map<std::string, Value> settings;
+  int64_t last_journal_id = 0;
+  int64_t last_event_id = 0;
+};
+
+}  // namespace belfry
