@@ -1,0 +1,72 @@
+// What the host has been told of one unit's points.
+#pragma once
+
+#include "block.hpp"
+#include "link.hpp"
+#include "reporter.hpp"
+
+namespace belfry::modbus {
+
+class Readings {
+ public:
+  Readings(std::vector<Point> points, Reporter& reporter)
+      : points_(std::move(points)), told_(points_.size()), reporter_(reporter) {
+    sort_by_address(points_);
+  }
+
+  // Every block given to this class is made of these.
+  std::span<const Point> points() const { return points_; }
+
+  // Reports the points that have changed.
+  void take(const Block& block, std::span<const uint16_t> words) {
+    const auto now = Clock::now();
+    for (const Point& point : block.points) {
+      const auto start = static_cast<size_t>(point.span.address - block.span.address);
+      const Value value = decode(point, words.subspan(start));
+      const Value& last = told(point).value;
+      if (value != last && !within_deadband(point, last, value)) report(point, value, now);
+    }
+  }
+
+  // Reports what an output was read back as, however small the change.
+  void take_read_back(const std::string& name, const Value& value) {
+    report(*std::ranges::find(points_, name, &Point::name), value, Clock::now());
+  }
+
+  void make_unknown(std::span<const Point> points) {
+    for (const Point& point : points) {
+      if (!told(point).value.is_null()) report(point, {}, Clock::now());
+    }
+  }
+
+  // Reports the unchanged points too, as alarms with `silent` take that for a sign of life.
+  void repeat() {
+    constexpr std::chrono::milliseconds soonest(200);
+    const auto now = Clock::now();
+    for (const Point& point : points_) {
+      const Told& last = told(point);
+      if (!last.value.is_null() && now - last.at >= soonest) report(point, last.value, now);
+    }
+  }
+
+ private:
+  struct Told {
+    Value value;
+    Clock::time_point at;
+  };
+
+  Told& told(const Point& point) { return told_[static_cast<size_t>(&point - points_.data())]; }
+
+  void report(const Point& point, const Value& value, Clock::time_point now) {
+    Told& last = told(point);
+    const bool initial = last.value.is_null();
+    reporter_.tell(&Host::report, point.name, value, initial);
+    last = {value, now};
+  }
+
+  std::vector<Point> points_;
+  std::vector<Told> told_;
+  Reporter& reporter_;
+};
+
+}  // namespace belfry::modbus
