@@ -24,7 +24,7 @@ bool can_join(const Span& block, const Span& next, const BlockLimits& limits) {
 
 }  // namespace
 
-void sort_by_address(std::vector<Point>& points) { std::ranges::stable_sort(points, {}, place_of); }
+void sort_by_address(std::vector<Point>& points) { std::ranges::sort(points, {}, place_of); }
 
 std::vector<Block> plan_blocks(std::span<const Point> points, const BlockLimits& limits) {
   std::vector<Block> blocks;
