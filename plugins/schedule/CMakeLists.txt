@@ -1,0 +1,1 @@
+belfry_add_plugin(schedule SOURCES dates.cpp schedule.cpp LIBRARIES fmt::fmt)
