@@ -1,13 +1,15 @@
 #include "command.hpp"
 #include "engine/program.hpp"
-#include "runtime/load_site.hpp"
+#include "loader/plugin_catalog.hpp"
+#include "pack/pack.hpp"
 #include "terminal.hpp"
 
 namespace belfry {
 namespace {
 
 int check(const Value& given) {
-  const Loaded loaded = load_site(given["SITE"].string(), Use::check);
+  PluginCatalog catalog(given["SITE"].string());
+  const Loaded loaded = load_pack(given["SITE"].string(), catalog, Use::check);
   if (!loaded.pack || given["--json"].boolean())
     return report_errors(loaded.errors, given["--json"].boolean());
   const Program& program = *loaded.pack->program;

@@ -6,8 +6,8 @@
 #include "language/json_reader.hpp"
 #include "language/syntax_error.hpp"
 #include "line_reader.hpp"
+#include "loader/plugin_catalog.hpp"
 #include "replay/simulator.hpp"
-#include "runtime/load_site.hpp"
 #include "terminal.hpp"
 
 namespace belfry {
@@ -82,15 +82,14 @@ Step step_in(std::string_view line) {
 
 class Replay {
  public:
-  Replay(const Pack& pack, const std::string& file, bool explain, Probe* probe)
+  Replay(const Pack& pack, Catalog& catalog, const std::string& file, bool explain, Probe* probe)
       : file_(file),
         input_(file, [this] { flush(); }),
-        simulator_(pack,
-                   {.folder = std::filesystem::path(file).parent_path(),
-                    .load = [](const std::string& site) { return load_site(site, Use::check); },
-                    .explain = explain,
-                    .probe = probe,
-                    .when_full = [this] { flush(); }}) {}
+        simulator_(pack, {.folder = std::filesystem::path(file).parent_path(),
+                          .catalog = catalog,
+                          .explain = explain,
+                          .probe = probe,
+                          .when_full = [this] { flush(); }}) {}
 
   // False if a line was bad.
   bool run() {
@@ -132,12 +131,13 @@ class Replay {
 
 int replay(const Value& given) {
   const bool as_json = given["--json"].boolean();
-  const Loaded loaded = load_site(given["SITE"].string(), Use::check);
+  PluginCatalog catalog(given["SITE"].string());
+  const Loaded loaded = load_pack(given["SITE"].string(), catalog, Use::check);
   if (!loaded.pack) return report_errors(loaded.errors, as_json);
   Costs costs;
   const bool ranks = given["--cost"].boolean();
-  const bool sound = Replay(*loaded.pack, given["FILE"].string(), given["--explain"].boolean(),
-                            ranks ? &costs : nullptr)
+  const bool sound = Replay(*loaded.pack, catalog, given["FILE"].string(),
+                            given["--explain"].boolean(), ranks ? &costs : nullptr)
                          .run();
   if (ranks) costs.print_ranking(as_json);
   return sound ? 0 : 1;

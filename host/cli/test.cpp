@@ -2,8 +2,8 @@
 
 #include "command.hpp"
 #include "language/lists.hpp"
+#include "loader/plugin_catalog.hpp"
 #include "replay/test_runner.hpp"
-#include "runtime/load_site.hpp"
 #include "terminal.hpp"
 
 namespace belfry {
@@ -20,15 +20,15 @@ void print_result(const TestSpec& test, const TestResult& result) {
 
 int test(const Value& given) {
   const bool as_json = given["--json"].boolean();
-  const Loaded loaded = load_site(given["SITE"].string(), Use::test);
+  PluginCatalog catalog(given["SITE"].string());
+  const Loaded loaded = load_pack(given["SITE"].string(), catalog, Use::test);
   if (!loaded.pack) return report_errors(loaded.errors, as_json);
 
   std::vector<std::string> untested = loaded.pack->ids;
   Value results = Value::list();
   size_t failed = 0;
   for (const TestSpec& spec : loaded.pack->tests) {
-    const TestResult result = run_test(
-        *loaded.pack, spec, [](const std::string& site) { return load_site(site, Use::check); });
+    const TestResult result = run_test(*loaded.pack, spec, catalog);
     std::erase_if(untested,
                   [&](const std::string& id) { return result.rules_that_ran.contains(id); });
     failed += result.differences.empty() ? 0 : 1;

@@ -82,7 +82,8 @@ void Simulator::act(const Step& step) {
 }
 
 void Simulator::reload(std::string_view path) {
-  const Loaded loaded = options_.load(std::filesystem::path(options_.folder) / path);
+  const Loaded loaded =
+      load_pack(std::filesystem::path(options_.folder) / path, options_.catalog, Use::check);
   if (!loaded.pack) {
     record({.kind = Entry::Kind::error, .text = "the reload was refused: " + loaded.summary()});
     return;

@@ -19,7 +19,7 @@ class Simulator final : private Effects {
  public:
   struct Options {
     std::string folder;  // that the paths of `reload` are relative to
-    std::function<Loaded(const std::string& site)> load;
+    Catalog& catalog;
     bool explain = false;
     bool commit_each_step = false;  // as a running site does; otherwise only before a restart
     Probe* probe = nullptr;

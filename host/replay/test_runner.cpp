@@ -69,11 +69,10 @@ class Transcript {
 
 }  // namespace
 
-TestResult run_test(const Pack& pack, const TestSpec& test,
-                    const std::function<Loaded(const std::string&)>& load) {
+TestResult run_test(const Pack& pack, const TestSpec& test, Catalog& catalog) {
   TestResult result;
   Simulator simulator(
-      pack, {.folder = test.folder, .load = load, .explain = true, .commit_each_step = true});
+      pack, {.folder = test.folder, .catalog = catalog, .explain = true, .commit_each_step = true});
   Transcript transcript(result, pack.program->zone.zone());
   bool expects = false;
   for (const auto& [step, place] : test.steps) {

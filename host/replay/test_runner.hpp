@@ -11,8 +11,7 @@ struct TestResult {
   std::set<std::string> rules_that_ran;
 };
 
-// Runs one [[test]] on a fresh engine. `load` is for its reloads.
-TestResult run_test(const Pack& pack, const TestSpec& test,
-                    const std::function<Loaded(const std::string&)>& load);
+// Runs one [[test]] on a fresh engine.
+TestResult run_test(const Pack& pack, const TestSpec& test, Catalog& catalog);
 
 }  // namespace belfry

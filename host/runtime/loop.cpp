@@ -5,6 +5,7 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <fcntl.h>
 
 namespace belfry {
 
@@ -34,7 +35,10 @@ struct Loop::State {
   void await_connection() {
     acceptor.async_accept([this](error_code error, Unix::socket socket) {
       if (error == asio::error::operation_aborted) return;
-      if (!error) turn([&] { on_connection(Descriptor(socket.release())); });
+      if (!error) {
+        fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
+        turn([&] { on_connection(Descriptor(socket.release())); });
+      }
       await_connection();
     });
   }

@@ -7,9 +7,9 @@
 #include <csignal>
 
 #include "language/lists.hpp"
+#include "loader/plugin_catalog.hpp"
 #include "runtime/control.hpp"
 #include "runtime/devices.hpp"
-#include "runtime/load_site.hpp"
 #include "runtime/stage_watch.hpp"
 #include "runtime/state_folder.hpp"
 
@@ -36,7 +36,7 @@ class Runtime final : private Effects, private Control::Site {
  private:
   std::vector<Diagnostic> start() {
     Stored stored = committer_.read();
-    Loaded loaded = load_site(site_, Use::run);
+    Loaded loaded = load();
     const Loaded refused = loaded.pack ? Loaded() : std::exchange(loaded, load_last_good(stored));
     if (!loaded.pack) return refused.errors;
 
@@ -55,6 +55,12 @@ class Runtime final : private Effects, private Control::Site {
     listen();
     tick();
     return {};
+  }
+
+  // A new catalog each time finds plugins that have been added since.
+  Loaded load() const {
+    PluginCatalog catalog(site_);
+    return load_pack(site_, catalog, Use::run);
   }
 
   Loaded load_last_good(Stored& stored) const {
@@ -97,7 +103,7 @@ class Runtime final : private Effects, private Control::Site {
   // The pack is read on another thread, so that events go on meanwhile.
   void reload(Control::Reply reply) override {
     loader_.post([this, reply = std::move(reply)] {
-      auto loaded = std::make_shared<Loaded>(load_site(site_, Use::run));
+      auto loaded = std::make_shared<Loaded>(load());
       loop_.post([this, reply, loaded = std::move(loaded)] { finish_reload(*loaded, reply); });
     });
   }

@@ -1,0 +1,1 @@
+belfry_add_test(docs SOURCES examples_test.cpp)

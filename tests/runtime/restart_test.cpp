@@ -1,0 +1,150 @@
+// Kills, stops and reloads of the real program.
+#include <csignal>
+
+#include "puppet_site.hpp"
+
+namespace belfry::test {
+namespace {
+
+TEST(Kill, ForgetsNoMarkPointWaitOrRetry) {
+  LiveSite site(R"~(
+    device.p.type = "puppet"
+    rule = [
+      { id = "once", on = "press", recency = { type = "single", period = "1h" }, do = [
+        { action = "set", point = "count", value = "{(point('count') ?? 0) + 1}" },
+        { action = "p.act", how = "retry", retry = ["1h", "2h"], background = true },
+        { action = "wait", for = "2s" },
+        { action = "log", text = "waited {who}" },
+      ] },
+    ])~");
+  site.emit("press", {"who=me"});
+  ASSERT_TRUE(journals(site, "did not get through"));
+  site.emit("anything");
+  site.kill();
+  site.start();
+  site.emit("press", {"who=again"});
+  ASSERT_TRUE(reaches(site, "p/act", 2));
+  ASSERT_TRUE(eventually([&] { return !site.logged().empty(); }));
+  EXPECT_THAT(site.logged(), ElementsAre("waited me"));
+  EXPECT_EQ(site.point("count"), 1);
+  const auto ids = fields_of(site, "p/act", "action_id");
+  EXPECT_EQ(ids[0], ids[1]) << "every attempt of one action has the same id";
+}
+
+TEST(Kill, KeepsAlarmsSituationsAndWhoAcknowledged) {
+  LiveSite site(R"(
+    device.p.type = "puppet"
+    alarm = [{ id = "leak", raise = { on = "leak/{room}", if = "value" }, hold = { "p/beacon" = "clear" } }]
+    situation = [{ id = "pair", detect = { sequence = ["one", "two"] }, do = { action = "log", text = "both" } }])");
+  site.emit("leak/cellar", {"value=1"});
+  site.emit("one");
+  EXPECT_EQ(site.command({"ack", "leak", "--by", "caretaker"}).out, "acknowledged leak/cellar\n");
+  site.kill();
+  site.start();
+  EXPECT_THAT(site.command({"status"}).out,
+              testing::AllOf(HasSubstr("acknowledged by caretaker, holds p/beacon"),
+                             HasSubstr(" 50% sequence"), HasSubstr("100% on one (active)")));
+  ASSERT_TRUE(eventually([&] { return site.online("p"); }));
+  site.emit("leak/cellar", {"value=0"});
+  site.emit("two");
+  EXPECT_THAT(site.logged(), ElementsAre("both"));
+  EXPECT_TRUE(eventually([&] { return fields_of(site, "p/set", "value").back() == "false"; }));
+}
+
+std::string door(const std::string& length) {
+  return R"(device.p.type = "puppet"
+    rule = [{ id = "r", on = "go", do = { action = "p.pulse", output = "door", for = ")" +
+         length + "\" } }]";
+}
+
+TEST(Kill, APulseEndsAndIsNotRepeated) {
+  LiveSite site(door("2s"));
+  site.emit("go");
+  ASSERT_TRUE(reaches(site, "p/set", 1));
+  site.kill();
+  site.start();
+  ASSERT_TRUE(eventually(
+      [&] { return site.events("p/set").size() >= 2 && site.status()["counts"]["runs"] == 0; }));
+  EXPECT_THAT(fields_of(site, "p/set", "value"), ElementsAre("true", "false"));
+}
+
+TEST(Stop, EndsAPulseFirst) {
+  LiveSite site(door("1h"));
+  site.emit("go");
+  ASSERT_TRUE(reaches(site, "p/set", 1));
+  site.stop();
+  EXPECT_THAT(fields_of(site, "p/set", "value"), ElementsAre("true", "false"));
+}
+
+std::string saying(const std::string& text) {
+  return "rule = [{ id = 'r', on = 'go', do = { action = 'log', text = '" + text + "' } }]\n";
+}
+
+TEST(Reload, ABadPackIsRefusedAndTheLastGoodOneSurvivesARestart) {
+  LiveSite site(saying("one"));
+  site.folder().write("site.toml", saying("two"));
+  site.process().signal(SIGHUP);
+  ASSERT_TRUE(
+      eventually([&] { return site.process().err().find("reloaded") != std::string::npos; }));
+  const Result refused = site.reload(saying("three") + "typo = 1");
+  EXPECT_EQ(refused.status, 1);
+  EXPECT_THAT(refused.err, HasSubstr("site.toml:2:1: unknown key `typo`"));
+  site.emit("go");
+
+  site.kill();
+  site.start();
+  site.emit("go");
+  EXPECT_THAT(site.logged(), ElementsAre("two", "two"));
+  EXPECT_EQ(site.events("belfry/failed/pack").size(), 1U);
+  EXPECT_THAT(site.command({"status"}).out, HasSubstr("The last good pack runs"));
+  EXPECT_EQ(site.reload(saying("four")).status, 0);
+  EXPECT_TRUE(site.status()["pack_error"].is_null());
+}
+
+TEST(Start, ABadPackStartsNothingAndAnotherSitesIsNoFallback) {
+  LiveSite site(saying("one"));
+  site.stop();
+  const Result result = site.command(
+      {"run", site.folder().write("other.toml",
+                                  "device.p = { type = 'puppet', token = { env = 'UNSET' } }")});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.err,
+              testing::EndsWith("other.toml:1:39: the environment variable UNSET is not set\n"));
+}
+
+TEST(Start, ASecretThatHasGoneCostsOnlyItsDevice) {
+  const Folder folder;
+  LiveSite site("device.ok.type = 'puppet'\ndevice.p = { type = 'puppet', token = { file = '" +
+                folder.write("token", "abc\r\n") + "' } }");
+  ASSERT_TRUE(reaches(site, "p/started", 1));
+  EXPECT_THAT(fields_of(site, "p/started", "token_size"), ElementsAre("3"));
+  site.stop();
+  folder.write("token", "");
+  site.start();
+  EXPECT_TRUE(eventually([&] { return site.online("ok"); }));
+  EXPECT_THAT(site.status()["devices"]["p"]["reason"].text(), HasSubstr("it is empty"));
+}
+
+TEST(Reload, TouchesOnlyTheDevicesThatChanged) {
+  const auto pack = [](const std::string& label, const std::string& more) {
+    return "device.same.type = 'puppet'\ndevice.p = { type = 'puppet', label = '" + label +
+           "' }\n" + more;
+  };
+  LiveSite site(pack("a", R"(device.gone.type = "puppet"
+    rule = [{ id = "r", on = "go", do = { action = "gone.act", how = "retry", retry = ["3s"] } }])"));
+  site.emit("go");
+  ASSERT_TRUE(journals(site, "did not get through"));
+  ASSERT_TRUE(eventually([&] { return site.online("p"); }));
+  EXPECT_EQ(site.reload(pack("b", "")).status, 0);
+  ASSERT_TRUE(reaches(site, "p/reconfigured", 1));
+  EXPECT_EQ(site.reload(pack("restart", "device.new.type = 'puppet'")).status, 0);
+  EXPECT_TRUE(reaches(site, "p/started", 2));
+  EXPECT_TRUE(reaches(site, "new/started", 1));
+  EXPECT_TRUE(reaches(site, "belfry/failed/gone", 1));
+  EXPECT_EQ(site.events("same/started").size(), 1U);
+  EXPECT_THAT(site.events("belfry/online/"), testing::IsEmpty())
+      << "a planned restart is no outage";
+}
+
+}  // namespace
+}  // namespace belfry::test
