@@ -53,7 +53,7 @@ BELFRY_PLUGIN(
     "http", "1.0",
     DeviceType<Http>(
         "http", "Requests to a web service, and events from requests",
-        {option::text("url", "Requests go beneath this"),
+        {option::text("url", "Requests go beneath this").secret(),
          option::text("headers", "Headers for every request").map().secret(),
          option::text("username", "The account at the service"),
          option::text("password", "Its password").secret(),

@@ -96,10 +96,8 @@ std::optional<Body> body_of(const Value& given) {
 Request::Request(const Value& options, const Attempt& attempt) : options_(options) {
   const Value& given = attempt.parameters;
   const Target target = parse_path(given["path"]);
-  Url url = parse_url(options["url"]);
-  url.append(target.path, target.query);
-  url.append("", form_encode(given["query"]));
-  url_ = url.text();
+  url_ =
+      parse_url(options["url"]).beneath(target.path, {target.query, form_encode(given["query"])});
   if (url_.size() > longest_url) throw std::invalid_argument("the URL is over 8 KiB");
 
   const auto body = body_of(given);

@@ -99,6 +99,7 @@ Modem::Modem(Host host, const Value& options)
 
 void Modem::check(const Value& options, const Problems& problems) {
   Port::check(options, "modem", problems);
+  check_with(parse_pin, options, "pin", problems);
   check_with(parse_number, options, "allow", problems);
 }
 

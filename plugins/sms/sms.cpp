@@ -83,7 +83,7 @@ BELFRY_PLUGIN(
          option::duration("catch_up", "An older text is only journaled").by_default("10m"),
          option::table("twilio", "A Twilio account, in place of a modem", twilio_options())})
         .connects()
-        .concurrency(16)
+        .concurrency(12)
         .operation(Operation("send", "Sends a text",
                              {option::text("to", "The phone number").required(),
                               option::text("text", "Up to 1,600 characters").required()}),

@@ -13,10 +13,8 @@ using namespace std::chrono_literals;
 constexpr std::chrono::seconds longest_validity = 10h;
 
 std::string messages_url(const Value& options) {
-  Url url(options["url"], "http");
-  url.append("2010-04-01/Accounts/" + url_encode(trim(options["account"].text())) +
-             "/Messages.json");
-  return url.text();
+  const std::string account = url_encode(trim(options["account"].text()));
+  return Url(options["url"], "http").beneath("2010-04-01/Accounts/" + account + "/Messages.json");
 }
 
 // The form field for a number, a messaging service or an alphanumeric sender id.

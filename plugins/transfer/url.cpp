@@ -28,18 +28,20 @@ std::string Url::part(CURLUPart which) const {
   return owned ? owned.get() : "";
 }
 
-void Url::append(std::string_view path, const std::string& query) {
-  const auto extend = [&](CURLUPart which, char separator, std::string_view more) {
-    if (more.empty()) return;
-    std::string whole = part(which);
-    if (!whole.empty() && !whole.ends_with(separator)) whole += separator;
-    whole += more;
-    if (curl_url_set(url_.get(), which, whole.c_str(), 0) != CURLUE_OK) {
-      throw std::invalid_argument("the path and query make no valid URL");
-    }
+// Joined as text, because curl_url_set puts escapes in lower case, which breaks a signed URL.
+std::string Url::beneath(std::string_view path,
+                         std::initializer_list<std::string_view> queries) const {
+  std::string url = text();
+  url.resize(std::min(url.find_first_of("?#"), url.size()));
+  if (!path.empty() && !url.ends_with('/')) url += '/';
+  url += path;
+  char separator = '?';
+  const auto add = [&](std::string_view query) {
+    if (!query.empty()) (url += std::exchange(separator, '&')) += query;
   };
-  extend(CURLUPART_PATH, '/', path);
-  extend(CURLUPART_QUERY, '&', query);
+  add(part(CURLUPART_QUERY));
+  std::ranges::for_each(queries, add);
+  return url;
 }
 
 std::string url_encode(std::string_view text, std::string_view kept) {

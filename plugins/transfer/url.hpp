@@ -18,8 +18,9 @@ class Url {
   // Empty if the URL has no such part.
   std::string part(CURLUPart which) const;
   std::string text() const { return part(CURLUPART_URL); }
-  // Both must be percent-encoded already. The URL's own query stays in front.
-  void append(std::string_view path, const std::string& query = "");
+  // These must be percent-encoded already. The URL's own query stays in front.
+  std::string beneath(std::string_view path,
+                      std::initializer_list<std::string_view> queries = {}) const;
 
  private:
   std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url_{curl_url(), curl_url_cleanup};

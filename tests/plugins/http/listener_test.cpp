@@ -1,0 +1,160 @@
+#include <arpa/inet.h>
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <list>
+
+#include "peers/web_server.hpp"
+#include "support/network.hpp"
+
+namespace belfry::test {
+namespace {
+
+using testing::ElementsAre, testing::HasSubstr, testing::Not, testing::StartsWith;
+
+constexpr const char* bearer = "Authorization: Bearer s3+cret";
+
+std::string pack(int port) {
+  return "[device.web]\ntype = 'http'\ntoken = 's3+cret'\nlisten = " + std::to_string(port);
+}
+
+// For what curl will not send.
+class Client {
+ public:
+  Client(int port, const std::string& bytes) {
+    const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
+    EXPECT_EQ(connect(socket_, reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
+    send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+  }
+  Client(const Client&) = delete;
+  ~Client() { close(socket_); }
+
+  // What has come so far; nothing if the connection is open and silent.
+  std::optional<std::string> peek() const {
+    std::array<char, 256> bytes{};
+    const ssize_t size = recv(socket_, bytes.data(), bytes.size(), MSG_PEEK | MSG_DONTWAIT);
+    if (size < 0 && errno == EAGAIN) return std::nullopt;
+    return std::string(bytes.data(), std::max<ssize_t>(size, 0));
+  }
+  std::string answer() const {
+    EXPECT_TRUE(eventually([&] { return peek().has_value(); }));
+    return peek().value_or("silence");
+  }
+
+ private:
+  int socket_ = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+};
+
+class Listener : public testing::Test {
+ protected:
+  void SetUp() override {
+    ASSERT_TRUE(eventually([&] { return site.online("web"); }));
+  }
+
+  int status(const std::string& target, const Command& options = {"-H", bearer}) const {
+    Command curl{"curl",         "-sg",
+                 "--noproxy",    "*",
+                 "--path-as-is", "-o",
+                 "/dev/null",    "-w",
+                 "%{http_code}", "http://127.0.0.1:" + std::to_string(port) + target};
+    curl.insert(curl.end(), options.begin(), options.end());
+    return std::stoi(run(curl).out);
+  }
+  int post(const std::string& type, const std::string& body,
+           const std::string& target = "/a") const {
+    return status(target, {"-H", bearer, "-H", "Content-Type: " + type, "--data-binary", body});
+  }
+  Value last_fields() const { return site.events("web/").back()["fields"]; }
+
+  int port = free_port();
+  LiveSite site{pack(port)};
+};
+
+TEST_F(Listener, RaisesAnEventWithTheRequestsFields) {
+  EXPECT_EQ(status("/doors//a%2Fb%20c/?by=Ann+Lee&token=s3+cret", {}), 200);
+  EXPECT_THAT(column(site.events("web/"), "signal"), ElementsAre("web/doors/a%2Fb c"));
+  EXPECT_EQ(last_fields(), json(R"({"by": "Ann Lee"})"));
+
+  const std::string form = "application/x-www-form-urlencoded";
+  for (const auto& [type, body, fields] : std::vector<std::array<std::string, 3>>{
+           {"application/json", R"({"n": 1, "q": [true]})", R"({"n": 1, "q": [true]})"},
+           {form, R"({"n": "a=b"})", R"({"n": "a=b", "q": "1"})"},
+           {form, "n=a%26b&empty", R"({"n": "a&b", "empty": "", "q": "1"})"},
+           {form, "ON", R"({"value": "ON", "q": "1"})"},
+           {"text/plain", " 21.5\n", R"({"value": 21.5, "q": "1"})"}}) {
+    EXPECT_EQ(post(type, body, "/a?q=1"), 200);
+    EXPECT_EQ(last_fields(), json(fields));
+  }
+  EXPECT_EQ(status("/a", {"-H", bearer, "-H", "Transfer-Encoding: chunked", "-H",
+                          "Expect: 100-continue", "--expect100-timeout", "60", "-d", "n=2"}),
+            200);
+  EXPECT_EQ(last_fields(), json(R"({"n": "2"})"));
+  EXPECT_THAT(site.command({"log"}).out, Not(HasSubstr("cret")));
+}
+
+TEST_F(Listener, RefusesStrangersAndBadRequests) {
+  EXPECT_EQ(status("/a", {}), 401);
+  for (const std::string wrong : {"", "s3+cre", "s3+crets3+cret", "S3+CRET"}) {
+    EXPECT_EQ(status("/a?token=" + wrong, {"-H", "Authorization: Bearer " + wrong}), 401);
+  }
+  EXPECT_EQ(status("/a", {"-H", bearer, "--head"}), 405);
+  EXPECT_EQ(status("/"), 404);
+  EXPECT_EQ(status("/%FF"), 400);
+  EXPECT_EQ(status("/a?x=%FF"), 400);
+  EXPECT_EQ(status("/" + std::string(513, 'a')), 414);
+  EXPECT_EQ(status("/a?" + std::string(9000, 'a')), 431);
+  EXPECT_EQ(post("application/json", "{broken"), 400);
+  EXPECT_EQ(post("application/json", std::string(5000, '[')), 400);
+  EXPECT_EQ(post("text/plain", std::string((64 * 1024) + 1, 'a')), 413);
+  EXPECT_THAT(Client(port, "\x16\x03\x01 nonsense\r\n\r\n").answer(), StartsWith("HTTP/1.1 400"));
+  EXPECT_EQ(site.events("web/").size(), 0);
+  EXPECT_EQ(post("text/plain", std::string(64UL * 1024, 'a')), 200);
+}
+
+TEST_F(Listener, AnswersOnlyOnceTheEventIsStored) {
+  site.process().signal(SIGSTOP);
+  const Client client(port, "GET /lockdown?token=s3+cret HTTP/1.0\r\n\r\n");
+  EXPECT_EQ(status("/a", {}), 401);
+  EXPECT_EQ(client.peek(), std::nullopt);
+  site.process().signal(SIGCONT);
+  EXPECT_THAT(client.answer(), StartsWith("HTTP/1.1 200"));
+  site.kill();
+  site.start();
+  EXPECT_EQ(site.events("web/lockdown").size(), 1);
+}
+
+TEST_F(Listener, IdleConnectionsMakeRoomAndABurstLosesNothing) {
+  std::list<Client> idle;
+  std::list<Client> burst;
+  for (int i = 0; i < 150; ++i) idle.emplace_back(port, "GET /slow");
+  for (int i = 0; i < 200; ++i) burst.emplace_back(port, "GET /a?token=s3+cret HTTP/1.0\r\n\r\n");
+  for (; !burst.empty(); burst.pop_front()) {
+    ASSERT_THAT(burst.front().answer(), StartsWith("HTTP/1.1 200"));
+  }
+  EXPECT_EQ(idle.front().answer(), "");
+  EXPECT_EQ(site.events("web/").size(), 200);
+}
+
+TEST_F(Listener, ClosesARequestThatNeverEnds) {
+  const Client client(port, "POST /a?token=s3+cret HTTP/1.1\r\nContent-Length: 9\r\n\r\nhalf");
+  EXPECT_EQ(client.answer(), "");
+  EXPECT_EQ(site.events("web/").size(), 0);
+}
+
+TEST_F(Listener, APortAloneMeansLoopback) {
+  EXPECT_THAT(read_file("/proc/net/tcp"), HasSubstr(fmt::format("0100007F:{:04X} 00000000", port)));
+}
+
+TEST(ListenerPort, IsTakenOnceItIsFree) {
+  WebServer squatter;
+  const LiveSite site(pack(squatter.port()));
+  await_offline(site, "web", "Address already in use");
+  squatter.stop();
+  EXPECT_TRUE(eventually([&] { return site.online("web"); }));
+}
+
+}  // namespace
+}  // namespace belfry::test
