@@ -77,7 +77,7 @@ void DeviceLink::start() {
       [this] { child_ended({}); });
   phase_ = Phase::running;
   ++children_;
-  started_ = has_said_health_ = false;
+  started_ = has_said_health_ = has_remembered_ = false;
   seconds_running_ = seconds_unanswered_ = 0;
   if (online_ != false) dispatcher_.set_gate(Gate::wait);
   channel_->send(Value::object({{"say", "start"},
@@ -208,7 +208,8 @@ void DeviceLink::hear(const Value& message) {
          .text = text.text(),
          .device = name_});
   } else if (what == "remember" && to_json(message["value"]).size() <= largest_memory) {
-    services_.committer.put("device/" + name_, memory_ = message["value"], false);
+    const bool first = !std::exchange(has_remembered_, true);
+    services_.committer.put("device/" + name_, memory_ = message["value"], first);
   } else if (what == "reconfigured" && !message["taken"].boolean()) {
     drain();
   }

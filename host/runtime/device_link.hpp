@@ -55,6 +55,7 @@ class DeviceLink {
   bool started_ = false;
   std::optional<bool> online_;    // nothing until it has first said
   bool has_said_health_ = false;  // this child
+  bool has_remembered_ = false;   // this child
   std::string reason_;
   std::map<std::string, std::string> troubles_;
   uint64_t children_ = 0;  // ever started

@@ -37,7 +37,7 @@ typedef struct belfry_device_host {
   void (*log)(void* context, uint32_t level, const char* text);
   /* Exactly once for each attempt, a cancelled one too. */
   void (*answer)(void* context, uint64_t attempt, uint32_t outcome, const char* reason);
-  /* Keeps one small value for the next start. It reaches the disk within a minute. */
+  /* Keeps up to 4 KB for the next start: the first at once, and later ones within a minute. */
   void (*remember)(void* context, const belfry_value* memory);
   /* Hands the parsed value to `take` and returns NULL, or returns why the text is not JSON. */
   const char* (*parse_json)(const char* text, size_t length,
