@@ -63,18 +63,20 @@ paho::connect_options connect_options(const Broker& broker, Start start) {
   return options;
 }
 
-// For paho's thread, which has OpenSSL's errors. Paho 1.2 calls an error handler through a pointer
-// that dangles.
+// For paho's thread, where OpenSSL has noted that a handshake was cut short. Why it was is lost:
+// paho 1.2 calls an error handler through a pointer that dangles.
 std::string refusal(const Address& address, int code) {
   const std::string broker = "the broker at " + address.text();
   if (code == 1) return broker + " does not speak MQTT 3.1.1";
   if (code == 2) return broker + " refused the client_id";
   if (code == 3) return broker + " says that it is unavailable";
   if (code == 4 || code == 5) return broker + " refused the username or password";
-  const char* tls_error = ERR_reason_error_string(ERR_peek_error());
-  ERR_clear_error();
   if (!address.tls) return "cannot connect to " + broker;
-  if (tls_error != nullptr) return "TLS with " + broker + " failed: " + tls_error;
+  const bool in_handshake = ERR_peek_error() != 0;
+  ERR_clear_error();
+  if (in_handshake) {
+    return "the TLS handshake with " + broker + " failed: check ca, cert and this machine's date";
+  }
   return "cannot connect to " + broker + ", or its certificate is not for that name";
 }
 
@@ -244,7 +246,6 @@ void Connection::publish(uint64_t attempt, Publication publication) {
   {
     const std::scoped_lock lock(mutex_);
     attempts_.emplace(ticket, attempt);
-    nudger_.arm();
   }
   try {
     paho_->client.publish(
@@ -255,6 +256,8 @@ void Connection::publish(uint64_t attempt, Publication publication) {
   } catch (const paho::exception& error) {
     finish(ticket, Answer::retry("cannot publish: " + error.get_message()));
   }
+  const std::scoped_lock lock(mutex_);
+  if (!attempts_.empty()) nudger_.arm();
 }
 
 void Connection::cancel(uint64_t attempt) {

@@ -119,7 +119,6 @@ void Link::subscribe() {
     text += (text.empty() ? "the broker refused the subscription to " : ", ") + filter;
   }
   host_.trouble("subscriptions", text);
-  if (!text.empty()) host_.error(text);
 }
 
 void Link::keep_watch() {

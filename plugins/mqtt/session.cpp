@@ -8,7 +8,9 @@
 namespace belfry::mqtt {
 namespace {
 
-constexpr size_t most_former_addresses = 8;
+constexpr size_t most_former_addresses = 4;
+// The host keeps 4,096 bytes. A filter that is forgotten costs only messages that are ignored.
+constexpr size_t most_filter_bytes = 2500;
 
 Duration read_clock(clockid_t clock) {
   timespec time{};
@@ -71,7 +73,11 @@ std::string Session::staleness(const Moment& now, Duration catch_up) const {
 
 Value Session::memory() const {
   Value names = Value::list();
-  for (const std::string& filter : filters) names.push(filter);
+  size_t bytes = 0;
+  for (const std::string& filter : filters) {
+    bytes += to_json(filter).size() + 1;
+    if (bytes <= most_filter_bytes) names.push(filter);
+  }
   Value memory = Value::object({{"client_id", client_id_},
                                 {"address", address_},
                                 {"former_addresses", former_addresses_},

@@ -1,0 +1,230 @@
+// Messages in and out, and what `belfry check` refuses.
+#include "plugins/mqtt/bus.hpp"
+
+namespace belfry::test {
+namespace {
+
+// Runs each action once, on the event "go".
+std::string on_go(const std::string& actions) {
+  return "[[rule]]\nid = 'go'\non = 'go'\ndo = [\n" + actions + "\n]\n";
+}
+
+TEST(Messages, PayloadsBecomeFields) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {R"({"action":"single","battery":90})", R"({"action":"single","battery":90})"},
+      {"21.5", R"({"value":21.5})"},
+      {"true", R"({"value":true})"},
+      {R"("quoted")", R"({"value":"quoted"})"},
+      {"[1,2]", R"({"value":[1,2]})"},
+      {"  ON\r\n", R"({"value":"ON"})"},
+      {"007", R"({"value":"007"})"},
+      {"Küche", R"({"value":"Küche"})"},
+      {"{half", R"({"value":"{half"})"},
+      {"", R"({"value":null})"},
+      {"unknown", R"({"value":null})"},
+      {"Unavailable", R"({"value":null})"},
+      {" NaN ", R"({"value":null})"},
+      {R"({"t":nan,"in":{"h": -NaN},"say":"\"nan\", nan","n":[inf,1e3]})",
+       R"({"t":null,"in":{"h":null},"say":"\"nan\", nan","n":[null,1000]})"}};
+  const Mosquitto broker;
+  const LiveSite site(broker.device() + buttons);
+  ASSERT_TRUE(comes_online(site));
+  for (const auto& [payload, fields] : cases) broker.publish("buttons/front door", payload);
+  settle(broker, site);
+
+  const auto events = site.events("bus/buttons/front door");
+  ASSERT_EQ(events.size(), cases.size());
+  for (size_t i = 0; i < cases.size(); ++i) EXPECT_EQ(events[i]["fields"], json(cases[i].second));
+  EXPECT_EQ(site.errors(), "");
+}
+
+TEST(Messages, ABadMessageCostsOnlyItself) {
+  const Mosquitto broker;
+  const LiveSite site(broker.device() + buttons);
+  ASSERT_TRUE(comes_online(site));
+  broker.publish("buttons/binary", "\xff\xfe");
+  broker.publish("buttons/latin1",
+                 "{\"room\":\"K\xfc"
+                 "che\"}");
+  broker.publish("buttons/deep", std::string(100'000, '[') + std::string(100'000, ']'));
+  broker.publish("buttons/huge", std::string(2'000'000, '1'));
+  broker.publish("buttons/good", "1");
+  settle(broker, site);
+
+  EXPECT_THAT(values(site), ElementsAre("1"));
+  EXPECT_THAT(site.errors(), HasSubstr("buttons/binary is ignored: it is not UTF-8"));
+  EXPECT_THAT(site.errors(), HasSubstr("buttons/latin1 is ignored: it is not UTF-8"));
+  EXPECT_THAT(site.errors(), HasSubstr("buttons/deep is ignored: it nests too deeply"));
+  EXPECT_THAT(site.errors(), HasSubstr("buttons/huge is ignored: it is larger than 1 MiB"));
+}
+
+TEST(Messages, ARetainedPressRingsOnlyWhenItIsMade) {
+  const Mosquitto broker;
+  broker.retain("buttons/front", "old");
+  LiveSite site(broker.device() + buttons);
+  ASSERT_TRUE(comes_online(site));
+  broker.retain("buttons/front", "new");
+  settle(broker, site);
+  site.stop();
+  site.start();
+  settle(broker, site);
+  EXPECT_THAT(values(site), ElementsAre("new"));
+}
+
+TEST(Messages, ARetainedPointIsAnInitialReportOfTheWholePayload) {
+  const Mosquitto broker;
+  broker.retain("sensors/hall/temp", R"({"c":20})");
+  const LiveSite site(broker.device() + buttons + "points = 'sensors/+/temp'\n" + R"(
+[[rule]]
+id = "changed"
+on = "bus/sensors/*/temp"
+do = [{ action = "log", text = "{previous.c} to {value.c}" }]
+)");
+  ASSERT_TRUE(eventually([&] { return site.point("bus/sensors/hall/temp")["c"] == 20; }));
+  broker.publish("sensors/hall/temp", R"({"c":21})");
+  settle(broker, site);
+  EXPECT_THAT(site.logged(), ElementsAre("20 to 21"));
+  EXPECT_THAT(broker.log(), HasSubstr(" 0 sensors/+/temp\n"));
+  EXPECT_THAT(broker.log(), HasSubstr(" 1 buttons/#\n"));
+}
+
+TEST(Messages, OneThatMatchesSeveralFiltersCountsOnceAndPointsWin) {
+  const Mosquitto broker("allow_duplicate_messages true");
+  const LiveSite site(broker.device() + R"(
+subscribe = ["buttons/#", "buttons/front", "doors/+/open", "doors/hall/+"]
+points = ["buttons/battery", "+/battery"]
+)");
+  ASSERT_TRUE(comes_online(site));
+  broker.publish("buttons/front", "press");
+  broker.publish("buttons/front", "press");
+  broker.publish("doors/hall/open", "both");
+  broker.publish("doors/yard/shut", "neither");
+  broker.publish("buttons/battery", "90");
+  broker.publish("buttons/battery", "90");
+  settle(broker, site);
+  EXPECT_THAT(values(site), ElementsAre("press", "press", "both", "90"));
+  EXPECT_EQ(site.point("bus/buttons/battery"), 90);
+}
+
+TEST(Publishing, TextGoesAsItIsAndATableAsJson) {
+  const Mosquitto broker;
+  const Subscriber out(broker, "out/#", "%t %q %p");
+  const LiveSite site(broker.device() + on_go(R"(
+{ action = "bus.publish", topic = "out/text", payload = 'say "{word}"' },
+{ action = "bus.publish", topic = "out/table", payload = { word = "{word}" }, qos = 0 },
+{ action = "bus.publish", topic = "out/empty", qos = 2 },
+{ action = "bus.publish", topic = "out/kept", payload = 2.5, retain = true },
+)"));
+  ASSERT_TRUE(comes_online(site));
+  site.emit("go", {"word=hi"});
+  EXPECT_THAT(out.wait_for(4), ElementsAre(R"(out/text 1 say "hi")", R"(out/table 0 {"word":"hi"})",
+                                           "out/empty 1 ", "out/kept 1 2.5"));
+  EXPECT_THAT(Subscriber(broker, "out/#").wait_for(1), ElementsAre("out/kept 2.5"));
+  EXPECT_EQ(site.errors(), "");
+}
+
+TEST(Publishing, OutputsAreSetAndPulsed) {
+  const Mosquitto broker;
+  const Subscriber out(broker, "out/#");
+  const LiveSite site(broker.device() + R"(
+outputs.lamp = { topic = "out/lamp" }
+outputs.lock = { topic = "out/lock", on = { open = true }, off = 0 }
+)" + on_go(R"(
+{ action = "bus.set", output = "lamp", value = true },
+{ action = "bus.set", output = "lamp", value = false },
+{ action = "bus.set", output = "{name}", value = true },
+{ action = "bus.pulse", output = "lock", for = "50ms" },
+)"));
+  ASSERT_TRUE(comes_online(site));
+  site.emit("go", {"name=lmap"});
+  EXPECT_THAT(out.wait_for(4), ElementsAre("out/lamp ON", "out/lamp OFF",
+                                           R"(out/lock {"open":true})", "out/lock 0"));
+  EXPECT_THAT(site.errors(), HasSubstr(R"(no output named "lmap")"));
+}
+
+// Mosquitto hangs up on such a topic, and a retry would make it do so again and again.
+TEST(Publishing, ATopicThatNoBrokerTakesFailsWithoutBeingSent) {
+  const Mosquitto broker;
+  const Subscriber bell(broker, "bell/#");
+  const LiveSite site(broker.device() + buttons + R"(
+[[rule]]
+id = "ring"
+on = "bus/buttons/*"
+do = [{ action = "bus.publish", topic = "bell/{value}" }]
+)");
+  ASSERT_TRUE(comes_online(site));
+  broker.publish_each("buttons/a", {"#", R"("a\u0000b")", R"("a\u0085")", std::string(300, '/'),
+                                    std::string(70'000, 'a'), "good"});
+  EXPECT_THAT(bell.wait_for(1), ElementsAre("bell/good "));
+  EXPECT_THAT(site.errors(), HasSubstr("the topic holds a wildcard"));
+  EXPECT_THAT(site.errors(), HasSubstr("the topic holds a control character"));
+  EXPECT_THAT(site.errors(), HasSubstr("the topic has more than 200 levels"));
+  EXPECT_THAT(site.errors(), HasSubstr("the topic is longer than 65535 bytes"));
+  EXPECT_THAT(site.errors(), Not(HasSubstr("connection")));
+}
+
+TEST(Publishing, ABurstGoesOutWholeAndInOrder) {
+  const Mosquitto broker;
+  const Subscriber bell(broker, "bell/#", "%p");
+  const LiveSite site(broker.device() + buttons + ring_rule);
+  ASSERT_TRUE(comes_online(site));
+  Texts numbers;
+  for (int i = 0; i < 1500; ++i) numbers.push_back(std::to_string(i));
+  broker.publish_each("buttons/a", numbers);
+  EXPECT_EQ(bell.wait_for(numbers.size()), numbers);
+  EXPECT_EQ(site.errors(), "");
+}
+
+TEST(Check, NamesTheLineAndCauseOfEachMistake) {
+  const Result result = check_pack(R"([device.bus]
+type = "mqtt"
+url = "tcp://127.0.0.1:1883"
+subscribe = ["fine/#", "a/#/b",
+  "door+"]
+points = "sensors/*/temp"
+password = "hunter2"
+outputs.lamp = { topic = "lamps/+" }
+client_id = ""
+[device.sound]
+type = "mqtt"
+url = "localhost"
+outputs.lamp = { topic = "lamp" }
+[[rule]]
+id = "r"
+on = "go"
+do = [{ action = "sound.publish", topic = "" },
+  { action = "sound.set", output = "lmap", value = true }]
+)");
+  EXPECT_EQ(result.status, 1);
+  for (const char* error :
+       {"4:.*has # before its last level", "5:.*not a whole level", "6:.*has a star",
+        "7:.*password needs username", "8:.*holds a wildcard", "9:.*client_id is empty",
+        "17:.*topic is empty", "18:.*no output named \"lmap\"; there are: lamp"}) {
+    EXPECT_THAT(result.err, testing::ContainsRegex(std::string("site.toml:") + error));
+  }
+  EXPECT_THAT(result.err, Not(HasSubstr("hunter2")));
+}
+
+TEST(Check, TakesAddressesAsPeopleTypeThem) {
+  const auto check = [](const Texts& urls) {
+    std::string pack;
+    for (size_t i = 0; i < urls.size(); ++i) {
+      pack += "device.d" + std::to_string(i) + " = { type = 'mqtt', url = '" + urls[i] + "' }\n";
+    }
+    return check_pack(pack);
+  };
+  const Result good = check({"localhost", "localhost:1884", "MQTT://localhost/", "mqtts://[::1]",
+                             "ssl://[::1]:8884", " tcp://127.0.0.1:1883 "});
+  EXPECT_EQ(good.status, 0) << good.err;
+
+  const Texts bad{"http://localhost", "tcp://",         "localhost:70000",           "localhost:",
+                  "localhost/mqtt",   "tcp://::1:1883", "tcp://me:hunter2@localhost"};
+  const Result refused = check(bad);
+  for (size_t line = 1; line <= bad.size(); ++line) {
+    EXPECT_THAT(refused.err, HasSubstr("site.toml:" + std::to_string(line) + ":"));
+  }
+  EXPECT_THAT(refused.err, Not(HasSubstr("hunter2")));
+}
+
+}  // namespace
+}  // namespace belfry::test

@@ -1,0 +1,137 @@
+// What a running belfry cannot show: every mix of filters, reboots, and the cures for paho.
+#include <arpa/inet.h>
+#include <netinet/tcp.h>
+#include <unistd.h>
+
+#include <atomic>
+
+#include "nudger.hpp"
+#include "plugins/mqtt/bus.hpp"
+#include "session.hpp"
+#include "sockets.hpp"
+#include "support/property.hpp"
+#include "topics.hpp"
+
+namespace belfry::test {
+namespace {
+
+using namespace mqtt;
+
+TEST(Filters, MatchAsTheStandardSays) {
+  EXPECT_TRUE(covers("a/#", "a"));
+  EXPECT_TRUE(covers("a/#", "a/b/c"));
+  EXPECT_TRUE(covers("a/+", "a/"));
+  EXPECT_TRUE(covers("+/+", "/a"));
+  EXPECT_TRUE(covers("$SYS/#", "$SYS/uptime"));
+  EXPECT_FALSE(covers("a/+", "a"));
+  EXPECT_FALSE(covers("a/+", "a/b/c"));
+  EXPECT_FALSE(covers("a", "A"));
+  EXPECT_FALSE(covers("#", "$SYS/uptime"));
+  EXPECT_FALSE(covers("+/uptime", "$SYS/uptime"));
+}
+
+// Small random numbers, spelt as a filter of up to three levels.
+Texts as_filters(const std::vector<uint8_t>& numbers) {
+  Texts filters;
+  for (const uint8_t number : numbers) {
+    std::string filter;
+    for (int levels = 1 + (number % 3), rest = number / 3; levels > 0; --levels, rest /= 4) {
+      filter += "ab+#"[rest % 4];
+      if (filter.back() == '#') break;
+      if (levels > 1) filter += '/';
+    }
+    if (filters.size() < 4) filters.push_back(filter);
+  }
+  return filters;
+}
+
+TEST(Filters, BringEachEventOnceAndEachReportAtAll) {
+  Texts topics{"a", "b", "c"};
+  for (size_t i = 0; topics.size() < 120; ++i) {
+    for (const char* level : {"/a", "/b", "/c"}) topics.push_back(topics[i] + level);
+  }
+  check_property([&](const std::vector<uint8_t>& events, const std::vector<uint8_t>& points) {
+    const Filters filters{as_filters(events), as_filters(points)};
+    const auto subscriptions = filters.subscriptions();
+    for (const std::string& topic : topics) {
+      int copies = 0;
+      int qos = 0;
+      for (const Subscription& each : subscriptions) {
+        if (!covers(each.filter, topic)) continue;
+        ++copies;
+        qos = each.qos;
+      }
+      if (filters.meaning_of(topic) == Meaning::event) RC_ASSERT(copies == 1 && qos == 1);
+      if (filters.meaning_of(topic) == Meaning::report) RC_ASSERT(copies >= 1);
+    }
+  });
+}
+
+Value memory_of(const Moment& attended, const std::string& address = "a", const Value& from = {}) {
+  Session session(from, "id", address);
+  session.attend(attended);
+  return json(to_json(session.memory()));
+}
+
+std::string staleness(const Moment& attended, const Moment& now) {
+  return Session(memory_of(attended), "id", "a").staleness(now, 10min);
+}
+
+TEST(Gap, IgnoresTheWallClockUntilAReboot) {
+  EXPECT_EQ(staleness({"boot", 1h, 100h}, {"boot", 1h + 9min, 900h}), "");
+  EXPECT_THAT(staleness({"boot", 1h, 100h}, {"boot", 1h + 11min, 100h}), HasSubstr("gap of 11m"));
+}
+
+TEST(Gap, AcrossARebootNeedsASynchronisedClock) {
+  EXPECT_EQ(staleness({"old", 1h, 100h}, {"new", 30s, 100h + 2min}), "");
+  EXPECT_THAT(staleness({"old", 1h, 100h}, {"new", 30s, 124h}), HasSubstr("gap of 1d"));
+  EXPECT_THAT(staleness({"old", 1h, 100h}, {"new", 1h, {}}), HasSubstr("cannot tell"));
+  EXPECT_THAT(staleness({"old", 1h, {}}, {"new", 30s, 100h}), HasSubstr("cannot tell"));
+  EXPECT_THAT(staleness({"old", 1h, 100h}, {"new", 30s, 99h}), HasSubstr("cannot tell"));
+}
+
+TEST(Gap, IsUnknownForAnotherClientOrABrokerThatWasLeft) {
+  const Moment now{"boot", 1h, {}};
+  const Value at_a = memory_of(now);
+  EXPECT_THAT(Session(at_a, "other", "a").staleness(now, 10min), HasSubstr("no record"));
+  EXPECT_EQ(Session(at_a, "id", "b").staleness(now, 10min), "");
+  const Value at_b = memory_of(now, "b", at_a);
+  EXPECT_THAT(Session(at_b, "id", "a").staleness(now, 10min), HasSubstr("no record"));
+  EXPECT_EQ(Session(memory_of(now, "a", at_b), "id", "a").staleness(now, 10min), "");
+}
+
+TEST(Paho, ItsSocketIsFoundAndNagleTurnedOff) {
+  const Mosquitto broker;
+  const int client = socket(AF_INET, SOCK_STREAM, 0);
+  const sockaddr_in address{AF_INET, htons(broker.port()), {htonl(INADDR_LOOPBACK)}, {}};
+  ASSERT_EQ(connect(client, reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
+  const auto without_delay = [&] {
+    int on = 0;
+    socklen_t size = sizeof on;
+    return getsockopt(client, IPPROTO_TCP, TCP_NODELAY, &on, &size) == 0 && on != 0;
+  };
+  send_without_delay(broker.port() + 1);
+  EXPECT_FALSE(without_delay());
+  send_without_delay(broker.port());
+  EXPECT_TRUE(without_delay());
+  close(client);
+}
+
+TEST(Paho, IsNudgedOnceForEachArming) {
+  std::atomic<int> nudges = 0;
+  Nudger nudger([&] { ++nudges; });
+  for (int armed = 1; armed <= 3; ++armed) {
+    nudger.arm();
+    ASSERT_TRUE(eventually([&] { return nudges == armed; }));
+  }
+}
+
+TEST(Paho, IsGivenSomethingToReadWhileIdle) {
+  const Mosquitto broker;
+  const LiveSite site(broker.device() + "client_id = 'idle'\n");
+  const std::string beat = "idle belfry/heartbeat\n";
+  EXPECT_TRUE(eventually([&] { return testing::Value(broker.log(), HasSubstr(beat + beat)); }));
+}
+
+}  // namespace
+}  // namespace belfry::test

@@ -1,0 +1,211 @@
+// What survives when belfry stops, dies or reloads.
+#include <thread>
+
+#include "plugins/mqtt/bus.hpp"
+
+namespace belfry::test {
+namespace {
+
+// Publishes 0, 1, 2 and so on, for as long as it lives.
+class Load {
+ public:
+  explicit Load(const Mosquitto& broker)
+      : thread_([this, &broker](const std::stop_token& stop) {
+          while (!stop.stop_requested() && sent_.size() < 20'000) {
+            Texts batch;
+            while (batch.size() < 200) batch.push_back(std::to_string(sent_.size() + batch.size()));
+            broker.publish_each("buttons/load", batch);
+            sent_.insert(sent_.end(), batch.begin(), batch.end());
+          }
+        }) {}
+
+  Texts finish() {
+    thread_ = {};
+    return sent_;
+  }
+
+ private:
+  Texts sent_;
+  std::jthread thread_;
+};
+
+bool goes_on(const LiveSite& site) {
+  const size_t before = values(site).size();
+  return eventually([&] { return values(site).size() > before; });
+}
+
+// Returns once the plugin's process has gone too.
+void kill_and_let_go(LiveSite& site, const Mosquitto& broker) {
+  site.kill();
+  const auto gone = testing::ContainsRegex("(Client|error on client) belfry-");
+  ASSERT_TRUE(eventually([&] { return testing::Value(broker.log(), gone); }));
+}
+
+TEST(Restart, APressMadeMeanwhileRingsOnce) {
+  const Mosquitto broker;
+  const Subscriber bell(broker, "bell/#");
+  LiveSite site(broker.device() + buttons + "points = 'sensors/#'\n" + ring_rule);
+  ASSERT_TRUE(comes_online(site));
+  site.stop();
+  broker.publish("buttons/front", "meanwhile");
+  broker.publish("sensors/temp", "20");
+  site.start();
+  EXPECT_THAT(bell.wait_for(1), ElementsAre("bell/front meanwhile"));
+  site.stop();
+  site.start();
+  settle(broker, site);
+  EXPECT_THAT(values(site), ElementsAre("meanwhile"));
+  EXPECT_EQ(site.errors(), "");
+}
+
+TEST(Restart, InTheMiddleOfABacklogRepeatsAndLosesNothing) {
+  const Mosquitto broker;
+  LiveSite site(broker.device() + buttons);
+  ASSERT_TRUE(comes_online(site));
+  site.stop();
+  Texts sent;
+  for (int i = 0; i < 6000; ++i) sent.push_back(std::to_string(i));
+  broker.publish_each("buttons/load", sent);
+  for (int i = 0; i < 2; ++i) {
+    site.start();
+    ASSERT_TRUE(comes_online(site));
+    site.stop();
+  }
+  site.start();
+  settle(broker, site);
+  EXPECT_EQ(values(site), sent);
+}
+
+TEST(Restart, AfterAKillTheMarkHoldsAndAQueuedPressArrives) {
+  const Mosquitto broker;
+  const Subscriber bell(broker, "bell/#");
+  LiveSite site(broker.device() + buttons + ring_rule +
+                "recency = { type = 'device', period = '1h' }\n");
+  ASSERT_TRUE(comes_online(site));
+  broker.publish("buttons/front", "first");
+  ASSERT_TRUE(eventually([&] { return !site.journal("done").empty(); }));
+  site.emit("stored");
+  kill_and_let_go(site, broker);
+
+  broker.publish("buttons/front", "suppressed");
+  broker.publish("buttons/back", "queued");
+  site.start();
+  ASSERT_TRUE(comes_online(site));
+  broker.publish("buttons/front", "suppressed");
+  broker.publish("buttons/side", "last");
+  EXPECT_THAT(bell.wait_for(3),
+              ElementsAre("bell/front first", "bell/back queued", "bell/side last"));
+}
+
+// Nothing here makes belfry store anything but the device's memory, which the filters could
+// outgrow.
+TEST(Restart, AKillInTheFirstMinuteKeepsTheSession) {
+  Mosquitto broker;
+  broker.stop();
+  std::string filters = "'buttons/#'";
+  for (int i = 0; i < 200; ++i) filters += ", 'a/rather/long/topic/" + std::to_string(i) + "'";
+  LiveSite site(broker.device() + "subscribe = [" + filters + "]\n");
+  site.emit("stored");
+  broker.start();
+  ASSERT_TRUE(comes_online(site));
+  ASSERT_THAT(notes(site), HasSubstr("online"));
+  kill_and_let_go(site, broker);
+  broker.publish("buttons/front", "queued");
+  site.start();
+  settle(broker, site);
+  EXPECT_THAT(values(site), ElementsAre("queued"));
+}
+
+TEST(Restart, AGapLongerThanCatchUpDropsWhatWasQueued) {
+  const Mosquitto broker;
+  LiveSite site(broker.device() + buttons + "catch_up = '300ms'\n");
+  ASSERT_TRUE(comes_online(site));
+  site.stop();
+  broker.publish_each("buttons/lockdown", Texts(100, "stale"));
+  std::this_thread::sleep_for(300ms);  // the gap itself
+  site.start();
+  settle(broker, site);
+  EXPECT_THAT(values(site), IsEmpty());
+  EXPECT_THAT(notes(site), HasSubstr("is longer than catch_up (300ms)"));
+
+  // The new session lasts, as the old one did.
+  site.stop();
+  broker.publish("buttons/front", "fresh");
+  site.folder().write("site.toml", broker.device() + buttons);
+  site.start();
+  settle(broker, site);
+  EXPECT_THAT(values(site), ElementsAre("fresh"));
+}
+
+TEST(Restart, ASessionOfUnknownAgeIsDropped) {
+  const Mosquitto broker;
+  const std::string pack = broker.device() + buttons + "client_id = 'hall'\n";
+  ASSERT_TRUE(comes_online(LiveSite(pack)));
+  broker.publish("buttons/lockdown", "stale");
+  const LiveSite replacement(pack);
+  settle(broker, replacement);
+  EXPECT_THAT(values(replacement), IsEmpty());
+  EXPECT_THAT(notes(replacement), HasSubstr("no record of when this session was last used"));
+}
+
+TEST(Restart, AnOlderPacksSubscriptionsAreEnded) {
+  const Mosquitto broker;
+  LiveSite site(broker.device() + "subscribe = ['buttons/#', 'old/#']\n");
+  ASSERT_TRUE(comes_online(site));
+  site.stop();
+  broker.publish("old/topic", "unwanted");
+  broker.publish("buttons/front", "wanted");
+  site.folder().write("site.toml", broker.device() + buttons);
+  site.start();
+  settle(broker, site);
+  EXPECT_THAT(values(site), ElementsAre("wanted"));
+  EXPECT_TRUE(eventually([&] {
+    return testing::Value(broker.log(), testing::ContainsRegex("\nbelfry-[^ ]* old/#\n"));
+  }));
+}
+
+TEST(Reload, UnderLoadLosesAndRepeatsNoEvent) {
+  const Mosquitto broker;
+  const std::string pack = broker.device() + buttons;
+  LiveSite site(pack);
+  ASSERT_TRUE(comes_online(site));
+  Load load(broker);
+  // New rules; new filters on the same connection; a new connection; into the host, and out again.
+  for (const std::string& next :
+       {pack + ring_rule, broker.device() + "subscribe = ['buttons/+', 'buttons/+/+']\n",
+        pack + "timeout = '20s'\n", pack + "isolate = false\n", pack}) {
+    ASSERT_TRUE(goes_on(site));
+    ASSERT_EQ(site.reload(next).status, 0);
+  }
+  ASSERT_TRUE(goes_on(site));
+  const Texts sent = load.finish();
+  settle(broker, site);
+  EXPECT_EQ(values(site), sent);
+}
+
+TEST(Reload, ChangesFiltersAndOutputsOnTheSameConnection) {
+  const Mosquitto broker;
+  const Subscriber out(broker, "out/#");
+  LiveSite site(broker.device() + "subscribe = 'old/#'\nqos = 0\n");
+  ASSERT_TRUE(comes_online(site));
+  broker.retain("sensors/temp", "20");
+  const std::string options = buttons + "points = 'sensors/#'\noutputs.lamp.topic = 'out/lamp'\n";
+  ASSERT_EQ(site.reload(broker.device() + options + R"(
+[[rule]]
+id = "light"
+on = "bus/buttons/*"
+do = [{ action = "bus.set", output = "lamp", value = true }]
+)")
+                .status,
+            0);
+  ASSERT_TRUE(eventually([&] { return site.point("bus/sensors/temp") == 20; }));
+  broker.publish("buttons/front", "1");
+  EXPECT_THAT(out.wait_for(1), ElementsAre("out/lamp ON"));
+  EXPECT_THAT(broker.log(), Not(HasSubstr("Client belfry-")));  // as in "Client X disconnected"
+
+  ASSERT_EQ(site.reload(broker.device() + buttons).status, 0);
+  EXPECT_TRUE(eventually([&] { return site.point("bus/sensors/temp").is_null(); }));
+}
+
+}  // namespace
+}  // namespace belfry::test
