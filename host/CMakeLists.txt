@@ -16,7 +16,7 @@ function(belfry_add_layer name)
   list(TRANSFORM arg_ABOVE PREPEND belfry_)
   add_library(belfry_${name} STATIC ${arg_SOURCES})
   target_include_directories(belfry_${name} PUBLIC ${headers})
-  target_link_libraries(belfry_${name} PUBLIC Belfry::sdk fmt::fmt ${arg_ABOVE} PRIVATE ${arg_LIBRARIES})
+  target_link_libraries(belfry_${name} PUBLIC Belfry::sdk Boost::headers fmt::fmt ${arg_ABOVE} PRIVATE ${arg_LIBRARIES})
 endfunction()
 
 belfry_add_folders()

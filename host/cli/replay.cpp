@@ -136,9 +136,10 @@ int replay(const Value& given) {
   if (!loaded.pack) return report_errors(loaded.errors, as_json);
   Costs costs;
   const bool ranks = given["--cost"].boolean();
-  const bool sound = Replay(*loaded.pack, catalog, given["FILE"].string(),
-                            given["--explain"].boolean(), ranks ? &costs : nullptr)
-                         .run();
+  // Never destroyed, as freeing all its state one piece at a time would only delay the exit.
+  static auto* const session = new Replay(*loaded.pack, catalog, given["FILE"].string(),
+                                          given["--explain"].boolean(), ranks ? &costs : nullptr);
+  const bool sound = session->run();
   if (ranks) costs.print_ranking(as_json);
   return sound ? 0 : 1;
 }

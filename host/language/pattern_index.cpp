@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "language/text_map.hpp"
+#include "language/flat_map.hpp"
 
 namespace belfry {
 
 struct PatternIndex::Node {
-  using Children = TextMap<std::unique_ptr<Node>>;
+  using Children = FlatMap<std::string, Node>;
 
   // Wildcards whose prefixes and suffixes have these lengths, by prefix and suffix together.
   struct Affixes {
@@ -36,12 +36,12 @@ struct PatternIndex::Node {
     }
     const std::string_view text = walk.next();
     if (any) any->collect(walk, ids);
-    if (const auto* child = find_in(literals, text)) (*child)->collect(walk, ids);
+    if (const Node* child = find_boxed(literals, text)) child->collect(walk, ids);
     for (const auto& [prefix, suffix, children] : affixed) {
       if (text.size() <= prefix + suffix) continue;
       std::string ends(text.substr(0, prefix));
       ends += text.substr(text.size() - suffix);
-      if (const auto* child = find_in(children, ends)) (*child)->collect(walk, ids);
+      if (const Node* child = find_boxed(children, ends)) child->collect(walk, ids);
     }
   }
 

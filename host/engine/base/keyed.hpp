@@ -6,7 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "language/text_map.hpp"
+#include "language/flat_map.hpp"
 #include "language/trigger.hpp"
 
 namespace belfry {
@@ -50,14 +50,13 @@ template <class Thing>
 class Keyed {
  public:
   size_t size() const { return things_.size(); }
-  Thing* find(std::string_view key) { return find_in(things_, key); }
+  Thing* find(std::string_view key) { return find_boxed(things_, key); }
 
   template <class... Arguments>
   Thing& add(std::string_view key, Arguments&&... arguments) {
-    // The map's key points into this value, which the thing keeps.
-    const Value text(key);
-    Thing& thing =
-        things_.try_emplace(text.text(), text, std::forward<Arguments>(arguments)...).first->second;
+    auto box = std::make_unique<Thing>(key, std::forward<Arguments>(arguments)...);
+    Thing& thing = *box;
+    things_.emplace(thing.key(), std::move(box));
     for (auto& [position, index] : by_part_) index[part_of(key, position)].insert(&thing);
     return thing;
   }
@@ -94,7 +93,7 @@ class Keyed {
 
   template <class Visit>
   bool any_of(const Visit& visit) {
-    return std::ranges::any_of(things_, [&](auto& entry) { return visit(entry.second); });
+    return std::ranges::any_of(things_, [&](auto& entry) { return visit(*entry.second); });
   }
 
   void collect(const KeyParts& wanted, std::vector<Thing*>& found) {
@@ -105,7 +104,7 @@ class Keyed {
   std::vector<Thing*> all() {
     std::vector<Thing*> found;
     found.reserve(things_.size());
-    for (auto& entry : things_) found.push_back(&entry.second);
+    for (auto& entry : things_) found.push_back(entry.second.get());
     put_in_order(found);
     return found;
   }
@@ -129,12 +128,12 @@ class Keyed {
   Index& index_at(size_t position) {
     const auto [entry, is_new] = by_part_.try_emplace(position);
     if (is_new) {
-      for (auto& [key, thing] : things_) entry->second[part_of(key, position)].insert(&thing);
+      for (auto& [key, thing] : things_) entry->second[part_of(key, position)].insert(thing.get());
     }
     return entry->second;
   }
 
-  std::unordered_map<std::string_view, Thing> things_;
+  FlatMap<std::string_view, Thing> things_;
   std::map<size_t, Index> by_part_;
 };
 

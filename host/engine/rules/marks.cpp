@@ -23,13 +23,15 @@ bool Marks::passed(belfry_moment deadline) const {
 }
 
 const Mark* Marks::find(const MarkTable& table, Mode mode, std::string_view slot) const {
-  const Mark* mark = find_in(table.marks[mode], slot);
+  const Mark* mark = find_boxed(table.marks[mode], slot);
   return mark != nullptr && !passed(mark->expires) ? mark : nullptr;
 }
 
 // The map's key points into the slot's text, which the mark keeps.
 Mark& Marks::slot_in(MarkTable& table, Mode mode, const Value& slot) {
-  return table.marks[mode].try_emplace(slot.text(), core_.ledger, table, mode, slot).first->second;
+  auto& box = table.marks[mode][slot.text()];
+  if (!box) box = std::make_unique<Mark>(core_.ledger, table, mode, slot);
+  return *box;
 }
 
 void Marks::write(MarkWrite& write, Mode mode) {
@@ -50,12 +52,12 @@ void Marks::write(MarkWrite& write, Mode mode) {
 void Marks::take_back(const MarkWrite& write, Mode mode) {
   auto& marks = write.table->marks[mode];
   const auto found = marks.find(write.slot.text());
-  if (found == marks.end() || found->second.write_id != write.id) return;
+  if (found == marks.end() || found->second->write_id != write.id) return;
   if (write.state_before.is_null()) {
     marks.erase(found);
     return;
   }
-  Mark& mark = found->second;
+  Mark& mark = *found->second;
   mark.state = write.state_before;
   mark.written = write.written_before;
   mark.touch();
@@ -82,20 +84,20 @@ void Marks::make_room(MarkTable& table, Mode mode) {
   if (marks.size() <= keep) return;
   std::vector<uint64_t> writes;
   writes.reserve(marks.size());
-  for (const auto& [slot, mark] : marks) writes.push_back(mark.write_id);
+  for (const auto& [slot, mark] : marks) writes.push_back(mark->write_id);
   const auto first_kept = writes.end() - static_cast<ptrdiff_t>(keep);
   std::ranges::nth_element(writes, first_kept);
-  const auto old = [&](const auto& entry) { return entry.second.write_id < *first_kept; };
-  core_.overflow.shed("marks", table.rule, std::erase_if(marks, old));
+  const auto old = [&](const auto& entry) { return entry.second->write_id < *first_kept; };
+  core_.overflow.shed("marks", table.rule, erase_if(marks, old));
 }
 
 void Marks::drop_expired(MarkTable& table) {
   if (!passed(table.first_expiry)) return;
   table.first_expiry = {BELFRY_NEVER, BELFRY_NEVER};
   for (const Mode mode : both_modes) {
-    std::erase_if(table.marks[mode], [&](const auto& entry) {
-      if (passed(entry.second.expires)) return true;
-      table.first_expiry = sooner(table.first_expiry, entry.second.expires);
+    erase_if(table.marks[mode], [&](const auto& entry) {
+      if (passed(entry.second->expires)) return true;
+      table.first_expiry = sooner(table.first_expiry, entry.second->expires);
       return false;
     });
   }
@@ -127,9 +129,9 @@ void Marks::finish_load() {
   for (auto& [name, table] : tables_) {
     for (const Mode mode : both_modes) {
       if (table.stage == nullptr) {
-        std::erase_if(table.marks[mode], [](auto& it) { return !ever_comes(it.second.expires); });
+        erase_if(table.marks[mode], [](auto& it) { return !ever_comes(it.second->expires); });
       }
-      for (auto& [slot, mark] : table.marks[mode]) set_expiry(table, mark);
+      for (auto& [slot, mark] : table.marks[mode]) set_expiry(table, *mark);
     }
   }
 }

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <map>
-#include <unordered_map>
 
 #include "engine/base/ledger.hpp"
 #include "engine/base/saving.hpp"
 #include "engine/base/timers.hpp"
 #include "engine/rules/stage.hpp"
+#include "language/flat_map.hpp"
 
 namespace belfry {
 
@@ -33,7 +33,7 @@ struct MarkTable {
   std::string rule;
   std::string type;
   const Stage* stage = nullptr;  // in the present pack
-  ByMode<std::unordered_map<std::string_view, Mark>> marks{};
+  ByMode<FlatMap<std::string_view, Mark>> marks{};
   belfry_moment first_expiry{BELFRY_NEVER, BELFRY_NEVER};
 };
 

@@ -31,8 +31,8 @@ void Runs::launch(const Identity& rule, const SharedScript& script, Scope scope,
 }
 
 Runs::OfRule& Runs::of_rule(std::string_view rule) {
-  OfRule* found = find_in(by_rule_, rule);
-  return found != nullptr ? *found : by_rule_[std::string(rule)];
+  if (OfRule* found = find_boxed(by_rule_, rule)) return *found;
+  return *(by_rule_[std::string(rule)] = std::make_unique<OfRule>());
 }
 
 Firing& Runs::add(const Identity& rule, OfRule& of_rule, Scope scope, Purpose purpose) {
@@ -73,7 +73,7 @@ std::vector<Firing*> Runs::labelled(const Index& index, std::string_view label) 
 }
 
 void Runs::cancel(std::string_view rule, const Value& signal, const Run& asker) {
-  OfRule* theirs = find_in(by_rule_, rule);
+  OfRule* theirs = find_boxed(by_rule_, rule);
   if (theirs == nullptr) return;
   std::vector<Firing*> firings;
   if (signal.is_null()) {
@@ -143,14 +143,14 @@ void Runs::restore(const Record& record, TextMap<SharedScript>& scripts) {
 
 size_t Runs::size() const {
   size_t count = 0;
-  for (const auto& [rule, mine] : by_rule_) count += mine.firings.size();
+  for (const auto& [rule, mine] : by_rule_) count += mine->firings.size();
   return count;
 }
 
 Value Runs::status(size_t most) const {
   std::vector<const Firing*> firings;
   for (const auto& [rule, mine] : by_rule_) {
-    for (const Firing& firing : mine.firings) firings.push_back(&firing);
+    for (const Firing& firing : mine->firings) firings.push_back(&firing);
   }
   std::ranges::sort(firings, {}, &Firing::id);
   Value pending = Value::list();

@@ -50,7 +50,7 @@ class Runs {
   void unpark();
 
   Core& core_;
-  TextMap<OfRule> by_rule_;
+  FlatMap<std::string, OfRule> by_rule_;
   Index by_instance_;
   Index on_clear_by_instance_;
   std::list<Firing> retired_;
