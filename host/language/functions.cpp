@@ -137,6 +137,10 @@ Value seen(const Call& call) {
 }
 
 CompiledArguments compile_active(const std::vector<Expression>& arguments) {
+  if (arguments.size() == 2 && !(is_literal_text(arguments[1]) && arguments[1].value == "drill")) {
+    throw SyntaxError(
+        "the second argument of active() can only be 'drill', which counts drills too");
+  }
   if (!is_literal_text(arguments[0])) return {};
   return {Pattern(arguments[0].value.text())};
 }
@@ -151,11 +155,10 @@ std::string pattern_source(const Expression& node, const Call& call) {
 }
 
 Value active(const Call& call) {
-  if (const auto& fixed = call.node.compiled->pattern) {
-    return call.world.active(*fixed, call.scope.mode);
-  }
+  const Mode mode = call.arguments.size() == 2 ? Mode::drill : call.scope.mode;
+  if (const auto& fixed = call.node.compiled->pattern) return call.world.active(*fixed, mode);
   const std::string source = pattern_source(call.node.operands[0], call);
-  return call.world.active(Pattern::of_wildcards(source), call.scope.mode);
+  return call.world.active(Pattern::of_wildcards(source), mode);
 }
 
 Value rota(const Call& call) {
@@ -178,7 +181,7 @@ constexpr std::array<Function, 16> functions{{
     {"rota", 1, 2, rota},
     {"match", 2, 2, match, compile_match},
     {"during", 1, 1, [](const Call& it) { return it.world.during(it.text(0), it.scope); }},
-    {"active", 1, 1, active, compile_active},
+    {"active", 1, 2, active, compile_active},
     {"seen", 2, 2, seen, compile_seen},
 }};
 
