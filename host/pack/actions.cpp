@@ -31,10 +31,35 @@ void note_use(Reader::Device& device, const Node& node, const OperationSpec& ope
                           : parameters}}));
 }
 
+// An inherited parameter is null, which no pack can write, until the failed action is known.
+bool is_inherited(const Action::Parameter& parameter) { return parameter.value.source().is_null(); }
+
+bool inherits(const Action& action) { return std::ranges::any_of(action.parameters, is_inherited); }
+
+// Gives an action's fallback, which may be shared, what it inherits from that action.
+void hand_down(const Reader& reader, const Node& node, Action& failed) {
+  if (!failed.fallback || std::ranges::none_of(*failed.fallback, inherits)) return;
+  auto own = std::make_shared<Script>(*failed.fallback);
+  for (Action& action : *own) {
+    for (Action::Parameter& parameter : action.parameters) {
+      if (!is_inherited(parameter)) continue;
+      if (const Template* given = failed.parameter(parameter.name.text())) {
+        parameter.value = *given;
+      } else {
+        reader.error(node, fmt::format("this action has no `{}` for its fallback to inherit",
+                                       parameter.name.text()));
+      }
+    }
+    hand_down(reader, node, action);
+  }
+  failed.fallback = std::move(own);
+}
+
 class ScriptReader {
  public:
   // A device's default fallback is not given to the actions in one, which would never end.
-  ScriptReader(Reader& reader, bool in_defaults) : reader_(reader), in_defaults_(in_defaults) {}
+  ScriptReader(Reader& reader, bool in_defaults)
+      : reader_(reader), in_defaults_(in_defaults), in_fallback_(in_defaults) {}
 
   SharedScript script(const Node* node) {
     if (node == nullptr) return nullptr;
@@ -110,9 +135,15 @@ class ScriptReader {
     }
     if (operation != nullptr) apply_defaults(*device, *operation, action);
     read_policy(table, action, reader_.diagnostics);
-    if (const Node* fallback = table.find("fallback")) action.fallback = script(fallback);
+    if (const Node* fallback = table.find("fallback")) {
+      const bool outer = std::exchange(in_fallback_, true);
+      action.fallback = script(fallback);
+      in_fallback_ = outer;
+    }
     if (action.fallback && action.fallback->empty()) action.fallback = nullptr;
-    if (operation != nullptr) read_parameters(table, *operation, action, device);
+    if (operation == nullptr) return;
+    read_parameters(table, *operation, action, device);
+    hand_down(reader_, table.node(), action);
   }
 
   void apply_defaults(const Reader::Device& device, const OperationSpec& operation,
@@ -134,6 +165,7 @@ class ScriptReader {
                        Reader::Device* device) {
     const Node& node = table.node();
     const size_t errors_before = reader_.diagnostics.count();
+    const Node* inherited = table.find("inherit");
     const Conformer conformer{.input = Conformer::Input::written_parameters,
                               .other_keys = table.hand_over()};
     action.folder = reader_.folder_of(node);
@@ -144,6 +176,7 @@ class ScriptReader {
         action.parameters.push_back({member.key, reader_.text_template(member), style_of(*spec)});
       fixed.add(member.key, spec != nullptr ? action.parameters.back().value.constant() : Value());
     }
+    if (inherited != nullptr) read_inherited(*inherited, operation, action, fixed);
 
     // Each recipient is attempted by itself, and so is checked by itself.
     const Value recipients = fixed["to"].is_list() ? fixed["to"] : Value::list({{}});
@@ -154,6 +187,24 @@ class ScriptReader {
       const Value prepared = reader_.conform(node, own, operation.parameters, conformer);
       if (device != nullptr && reader_.diagnostics.count() == errors_before) {
         note_use(*device, node, operation, prepared);
+      }
+    }
+  }
+
+  void read_inherited(const Node& names, const OperationSpec& operation, Action& action,
+                      Value& fixed) const {
+    if (!in_fallback_) reader_.error(names, "`inherit` belongs to an action in a `fallback`");
+    for (const Node& item : names.one_or_many()) {
+      const auto name = text_of(item, "inherit", reader_.diagnostics);
+      if (!name) continue;
+      const OptionSpec* spec = find_named(operation.parameters, *name);
+      if (spec == nullptr) {
+        reader_.error(item, unknown("parameter", *name, names_of(operation.parameters)));
+      } else if (fixed.find(*name) != nullptr) {
+        reader_.error(item, fmt::format("`{}` is given already, so it cannot be inherited", *name));
+      } else {
+        action.parameters.push_back({*name, Template(), style_of(*spec)});
+        fixed.add(*name, {});
       }
     }
   }
@@ -174,6 +225,7 @@ class ScriptReader {
 
   Reader& reader_;
   bool in_defaults_;
+  bool in_fallback_;
 };
 
 }  // namespace
