@@ -147,7 +147,7 @@ class ScriptReader {
   }
 
   void apply_defaults(const Reader::Device& device, const OperationSpec& operation,
-                      Action& action) {
+                      Action& action) const {
     if (operation.expires > 0ms) action.expires = operation.expires;
     action.safe_to_repeat = !operation.is(BELFRY_OPERATION_UNSAFE_TO_REPEAT);
     action.is_pulse = operation.is_pulse;
