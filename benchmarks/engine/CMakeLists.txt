@@ -1,0 +1,1 @@
+belfry_add_benchmark(engine SOURCES engine.cpp)
