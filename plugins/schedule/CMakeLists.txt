@@ -1,1 +1,6 @@
-belfry_add_plugin(schedule SOURCES dates.cpp schedule.cpp LIBRARIES fmt::fmt)
+pkg_check_modules(ical REQUIRED IMPORTED_TARGET libical icu-i18n)
+
+belfry_add_plugin(schedule
+  SOURCES calendar.cpp content.cpp dates.cpp listing.cpp recurrence.cpp repeats.cpp schedule.cpp
+    series.cpp timeline.cpp values.cpp zones.cpp
+  LIBRARIES PkgConfig::ical cctz fmt::fmt)

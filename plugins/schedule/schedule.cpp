@@ -2,11 +2,10 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <stdexcept>
 
 #include <belfry/plugin.hpp>
 
-#include "dates.hpp"
+#include "listing.hpp"
 
 namespace belfry::schedule {
 namespace {
@@ -14,29 +13,6 @@ namespace {
 using namespace std::chrono_literals;
 using std::chrono::days;
 using std::chrono::floor;
-
-// What `only` or `except` lists.
-class Listing {
- public:
-  Listing(const StageSetup& setup, const char* option) {
-    const auto entries = setup.options[option].items();
-    for (size_t i = 0; i < entries.size(); ++i) {
-      try {
-        ranges_.push_back(parse_dates(entries[i].text()));
-      } catch (const std::invalid_argument& error) {
-        setup.problems.add({option, i}, error.what());
-      }
-    }
-  }
-
-  bool covers(Day day) const {
-    return std::ranges::any_of(
-        ranges_, [&](const DateRange& range) { return range.first <= day && day <= range.last; });
-  }
-
- private:
-  std::vector<DateRange> ranges_;
-};
 
 std::string clock_text(Duration time) {
   const std::chrono::hh_mm_ss clock(time);
@@ -51,6 +27,11 @@ std::string day_text(Day day) {
   constexpr std::array names = {"Monday", "Tuesday",  "Wednesday", "Thursday",
                                 "Friday", "Saturday", "Sunday"};
   return fmt::format("{} {}", names[days_since_monday(day)], spell(day));
+}
+
+std::string match_text(const Listing::Match& match) {
+  if (match.event.empty() || !is_utf8(match.event)) return std::string(match.entry);
+  return fmt::format("{} in {}", to_json(match.event), match.entry);
 }
 
 class Schedule {
@@ -71,9 +52,10 @@ class Schedule {
 
   Judgement judge(const StageEvent& event, const SlotState* /*state*/) const {
     const LocalTime now = zone_.to_local(event.wall());
-    const Finding finding = examine(now);
+    const Finding finding = examine(now, event.wall());
     if ((finding == Finding::within) != outside_) return {};
-    return {.verdict = Verdict::skip, .reason = event.wants_reason() ? reason(finding, now) : ""};
+    return {.verdict = Verdict::skip,
+            .reason = event.wants_reason() ? reason(finding, event.wall()) : ""};
   }
 
  private:
@@ -90,15 +72,16 @@ class Schedule {
     return from_ < to_ ? from_ <= time && time < to_ : from_ <= time || time < to_;
   }
 
-  Finding examine(LocalTime now) const {
+  Finding examine(LocalTime now, WallTime moment) const {
     if (!in_window(time_of_day(now))) return Finding::wrong_time;
     const Day day = day_of(now);
     if (((days_ >> days_since_monday(day)) & 1) == 0) return Finding::wrong_day;
-    if (only_ && !only_->covers(day)) return Finding::not_listed;
-    return except_.covers(day) ? Finding::excepted : Finding::within;
+    if (only_ && !only_->find(day, moment)) return Finding::not_listed;
+    return except_.find(day, moment) ? Finding::excepted : Finding::within;
   }
 
-  std::string reason(Finding finding, LocalTime now) const {
+  std::string reason(Finding finding, WallTime moment) const {
+    const LocalTime now = zone_.to_local(moment);
     const Day today = floor<days>(now);
     std::string text = fmt::format("it is {} on {}", clock_text(time_of_day(now)), day_text(today));
     if (day_of(now) != today) text += ", in the window of " + day_text(day_of(now));
@@ -110,7 +93,8 @@ class Schedule {
       case Finding::not_listed:
         return text + ", which `only` does not cover";
       case Finding::excepted:
-        return text + ", which `except` covers";
+        return text + ", which `except` covers with " +
+               match_text(*except_.find(day_of(now), moment));
       default:
         return text + ", within the schedule, and `outside` is true";
     }

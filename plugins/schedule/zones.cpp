@@ -1,0 +1,125 @@
+#include "zones.hpp"
+
+#include <cctz/time_zone.h>
+#include <fmt/format.h>
+#include <unicode/ucal.h>
+
+#include <array>
+#include <memory>
+
+namespace belfry::schedule {
+namespace {
+
+using namespace std::chrono;
+
+// The calendar comes round every 400 years, so later times are looked up that much earlier.
+constexpr days cycle(146'097);
+constexpr LocalTime horizon = Day(year(2500) / January / 1);
+
+// Empty if the system has no such zone. cctz would take a path for a name, so none is passed on.
+Clock from_database(const std::string& name) {
+  cctz::time_zone zone;
+  if (name.empty() || name.starts_with('/') || name.find_first_of(".:") != std::string::npos ||
+      !cctz::load_time_zone(name, &zone)) {
+    return {};
+  }
+  return [zone](LocalTime time) -> WallTime {
+    return zone.lookup(cctz::civil_second() + floor<seconds>(time.time_since_epoch()).count()).pre;
+  };
+}
+
+// Europe/Berlin, also after a prefix as in /mozilla.org/20050126_1/Europe/Berlin.
+Clock from_place(std::string_view name) {
+  if (name.size() > 200) return {};
+  for (size_t slash = 0; (slash = name.find('/')) != std::string_view::npos;
+       name.remove_prefix(slash + 1)) {
+    if (Clock clock = from_database(std::string(name))) return clock;
+  }
+  return {};
+}
+
+Clock from_windows_name(const std::string& name) {
+  const std::u16string wide(name.begin(), name.end());
+  std::array<UChar, 64> found{};
+  UErrorCode error = U_ZERO_ERROR;
+  const int32_t size =
+      ucal_getTimeZoneIDForWindowsID(wide.c_str(), -1, nullptr, found.data(), found.size(), &error);
+  if (U_FAILURE(error) != 0) return {};
+  return from_database(std::string(found.begin(), found.begin() + size));
+}
+
+struct Change {
+  LocalTime from;  // the first time on the clocks that can only be after the change
+  Duration before;
+  Duration after;
+};
+
+void add_changes(const Component& observance, Repeats& repeats, std::vector<Change>& changes) {
+  const Duration before = read_offset(observance.require("TZOFFSETFROM"));
+  const Duration after = read_offset(observance.require("TZOFFSETTO"));
+  const auto add = [&](LocalTime onset) {
+    changes.push_back({onset + std::max(after - before, 0ms), before, after});
+  };
+  const LocalTime start = read_stamp(observance.require("DTSTART")).time;
+  add(start);
+  for (const Property* dates : observance.all("RDATE")) {
+    for (const Period& date : read_periods(*dates)) add(date.start.time);
+  }
+  if (const Property* rule = observance.find("RRULE"))
+    std::ranges::for_each(repeats.for_zone(read_rule(*rule), start, horizon, before), add);
+}
+
+Clock from_changes(std::vector<Change> all) {
+  std::ranges::stable_sort(all, {}, &Change::from);
+  return [changes = std::make_shared<const std::vector<Change>>(std::move(all))](LocalTime time) {
+    const LocalTime alike = time < horizon ? time : horizon - cycle + ((time - horizon) % cycle);
+    const auto next = std::ranges::upper_bound(*changes, alike, {}, &Change::from);
+    return as_utc(time) - (next == changes->begin() ? next->before : std::prev(next)->after);
+  };
+}
+
+}  // namespace
+
+void Zones::enter(const Component& calendar) {
+  by_name_.clear();
+  for (const Component& part : calendar.children) {
+    if (part.name == "VTIMEZONE") definitions_[read_text(part.find("TZID"))] = &part;
+  }
+}
+
+Clock Zones::clock_of(const Stamp& stamp, const Clock& floating) {
+  if (stamp.is_utc) return as_utc;
+  if (stamp.zone.empty()) return floating;
+  Clock& clock = by_name_[stamp.zone];
+  if (!clock) clock = find(stamp);
+  return clock;
+}
+
+// The system knows a place's rules better than an export of some years ago does. A name such as
+// EST means whatever the file says.
+Clock Zones::find(const Stamp& stamp) {
+  if (Clock clock = from_place(stamp.zone)) return clock;
+  if (const auto found = definitions_.find(stamp.zone); found != definitions_.end())
+    return defined_by(*found->second);
+  if (Clock clock = from_database(stamp.zone)) return clock;
+  if (Clock clock = from_windows_name(stamp.zone)) return clock;
+  throw CalendarError(stamp.line, fmt::format("unknown time zone `{}`; use a name such as "
+                                              "Europe/Berlin, or add its VTIMEZONE",
+                                              stamp.zone.substr(0, 120)));
+}
+
+Clock Zones::defined_by(const Component& zone) {
+  if (zone.children.empty())
+    throw CalendarError(zone.line, "this VTIMEZONE has no STANDARD or DAYLIGHT part");
+  std::string definition;
+  for (const Component& observance : zone.children) {
+    for (const Property& property : observance.properties) definition += property.text + '\n';
+  }
+  Clock& clock = by_definition_[definition];
+  if (clock) return clock;
+  std::vector<Change> changes;
+  for (const Component& observance : zone.children) add_changes(observance, repeats_, changes);
+  return clock = from_changes(std::move(changes));
+}
+
+}  // namespace belfry::schedule
