@@ -92,8 +92,11 @@ class Reader {
     parser_.reset();
     const size_t used = parser_.write_some(false, text.data(), text.size(), error);
     if (error == boost::json::error::too_deep) return {{}, "it nests too deeply"};
-    if (error || used < text.size()) return {{}, "it is not JSON"};
-    return {parser_.handler().take()};
+    if (!error && used == text.size()) return {parser_.handler().take()};
+    error_ = error == boost::json::error::incomplete
+                 ? "it is not JSON: it ends too soon"
+                 : "it is not JSON from byte " + std::to_string(used + 1);
+    return {{}, error_.c_str()};
   }
 
  private:
@@ -104,6 +107,7 @@ class Reader {
   }
 
   boost::json::basic_parser<Builder> parser_;
+  std::string error_;
 };
 
 }  // namespace

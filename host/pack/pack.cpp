@@ -149,9 +149,10 @@ std::string Loaded::summary() const {
   return errors.size() > 1 ? fmt::format("{} (and {} more)", first, errors.size() - 1) : first;
 }
 
-Loaded load_pack(const std::string& site, Catalog& catalog, Use use) {
+Loaded load_pack(const std::string& site, Catalog& catalog, Use use, const Value& last_good) {
   Diagnostics diagnostics;
   Sources sources(site, use == Use::test, diagnostics);
+  if (!last_good.is_null()) sources.refuse_emptied_files(Sources(last_good), diagnostics);
   return PackReader(sources, catalog, use, diagnostics).load();
 }
 

@@ -81,6 +81,19 @@ const Value& Sources::read(const std::string& path) {
   return texts_[path] = text;
 }
 
+void Sources::refuse_emptied_files(const Sources& before, Diagnostics& diagnostics) const {
+  for (const std::string& file : files_) {
+    const auto old = before.texts_.find(file);
+    std::error_code ignored;
+    if (old != before.texts_.end() && old->second.size() != 0 &&
+        fs::file_size(file, ignored) == 0) {
+      diagnostics.add(file,
+                      "this file has become empty, as after a failed save; if that is meant, "
+                      "delete it or put a comment in it");
+    }
+  }
+}
+
 Value Sources::save() const {
   Value texts = Value::object();
   for (const auto& [path, text] : texts_) texts.add(path, text);

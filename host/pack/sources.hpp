@@ -28,6 +28,9 @@ class Sources {
   // Throws SyntaxError if the file cannot be read.
   const Value& read(const std::string& path);
 
+  // A power cut or a full disk during a save leaves an empty file, which is sound TOML.
+  void refuse_emptied_files(const Sources& before, Diagnostics& diagnostics) const;
+
   Value save() const;
 
  private:

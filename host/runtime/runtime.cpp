@@ -36,13 +36,14 @@ class Runtime final : private Effects, private Control::Site {
  private:
   std::vector<Diagnostic> start() {
     Stored stored = committer_.read();
-    Loaded loaded = load();
-    const Loaded refused = loaded.pack ? Loaded() : std::exchange(loaded, load_last_good(stored));
+    sources_ = stored.settings["pack"];
+    Loaded loaded = load(sources_);
+    const Loaded refused = loaded.pack ? Loaded() : std::exchange(loaded, load_last_good());
     if (!loaded.pack) return refused.errors;
 
     stage_watch_.report_earlier_hang();
     devices_.remember(stored.settings);
-    prepare(*loaded.pack, stored.settings["pack"]);
+    prepare(*loaded.pack);
     journal_.note({}, "started " + name_);
     committer_.keep_time_by(clock_.emplace(stored.settings["clock"], HostClock::read()));
     Engine::Start start{
@@ -58,14 +59,14 @@ class Runtime final : private Effects, private Control::Site {
   }
 
   // A new catalog each time finds plugins that have been added since.
-  Loaded load() const {
+  Loaded load(const Value& last_good) const {
     PluginCatalog catalog(site_);
-    return load_pack(site_, catalog, Use::run);
+    return load_pack(site_, catalog, Use::run, last_good);
   }
 
-  Loaded load_last_good(Stored& stored) const {
+  Loaded load_last_good() const {
     PluginCatalog catalog(site_);
-    return load_stored_pack(site_, stored.settings["pack"], catalog, Use::run);
+    return load_stored_pack(site_, sources_, catalog, Use::run);
   }
 
   void fall_back(const Loaded& refused) {
@@ -85,9 +86,9 @@ class Runtime final : private Effects, private Control::Site {
   }
 
   // All that must be in place before the engine takes a pack.
-  void prepare(const Pack& pack, const Value& stored_sources) {
+  void prepare(const Pack& pack) {
     name_ = pack.name;
-    if (pack.sources != stored_sources) committer_.put("pack", pack.sources, true);
+    if (pack.sources != sources_) committer_.put("pack", sources_ = pack.sources, true);
     for (const DeviceSetting& device : pack.devices) journal_.hide(device.kind->secret_fields);
     devices_.expect(pack.devices);
   }
@@ -102,8 +103,8 @@ class Runtime final : private Effects, private Control::Site {
 
   // The pack is read on another thread, so that events go on meanwhile.
   void reload(Control::Reply reply) override {
-    loader_.post([this, reply = std::move(reply)] {
-      auto loaded = std::make_shared<Loaded>(load());
+    loader_.post([this, last_good = sources_, reply = std::move(reply)] {
+      auto loaded = std::make_shared<Loaded>(load(last_good));
       loop_.post([this, reply, loaded = std::move(loaded)] { finish_reload(*loaded, reply); });
     });
   }
@@ -116,7 +117,7 @@ class Runtime final : private Effects, private Control::Site {
     }
     if (loaded.pack) {
       pack_error_.clear();
-      prepare(*loaded.pack, {});
+      prepare(*loaded.pack);
       journal_.note({}, "reloaded " + name_);
       engine_.reload(loaded.pack->program);
       devices_.configure(loaded.pack->devices);
@@ -171,6 +172,7 @@ class Runtime final : private Effects, private Control::Site {
 
   std::string site_;
   std::string name_;
+  Value sources_;           // of the last good pack
   std::string pack_error_;  // why the pack on disk is not the one that runs
   bool stopping_ = false;
   StateFolder folder_;

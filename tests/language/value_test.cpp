@@ -83,7 +83,8 @@ TEST(Value, OutsideJsonHasALimitOfDepth) {
   EXPECT_EQ(parse_json(nested(64)).error, nullptr);
   EXPECT_STREQ(parse_json(nested(65)).error, "it nests too deeply");
   EXPECT_STREQ(parse_json(nested(1'000'000)).error, "it nests too deeply");
-  EXPECT_STREQ(parse_json("{} {}").error, "it is not JSON");
+  EXPECT_STREQ(parse_json("{} {}").error, "it is not JSON from byte 4");
+  EXPECT_STREQ(parse_json("[1,").error, "it is not JSON: it ends too soon");
   EXPECT_EQ(parse_json(" 1 ").value, Value(1));
 }
 

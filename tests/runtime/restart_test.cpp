@@ -101,6 +101,17 @@ TEST(Reload, ABadPackIsRefusedAndTheLastGoodOneSurvivesARestart) {
   EXPECT_TRUE(site.status()["pack_error"].is_null());
 }
 
+TEST(Reload, AFileThatAFailedSaveEmptiedDoesNotSilenceTheSite) {
+  LiveSite site(saying("one"));
+  EXPECT_THAT(site.reload("").err, HasSubstr("site.toml: this file has become empty"));
+  site.kill();
+  site.start();
+  site.emit("go");
+  EXPECT_EQ(site.reload("# No rules today.").status, 0);
+  site.emit("go");
+  EXPECT_THAT(site.logged(), ElementsAre("one"));
+}
+
 TEST(Start, ABadPackStartsNothingAndAnotherSitesIsNoFallback) {
   LiveSite site(saying("one"));
   site.stop();

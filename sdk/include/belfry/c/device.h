@@ -39,7 +39,8 @@ typedef struct belfry_device_host {
   void (*answer)(void* context, uint64_t attempt, uint32_t outcome, const char* reason);
   /* Keeps up to 4 KB for the next start: the first at once, and later ones within a minute. */
   void (*remember)(void* context, const belfry_value* memory);
-  /* Hands the parsed value to `take` and returns NULL, or returns why the text is not JSON. */
+  /* Hands the parsed value to `take` and returns NULL, or returns why the text is not JSON,
+   * which lasts until this thread's next call. */
   const char* (*parse_json)(const char* text, size_t length,
                             void (*take)(void* taker, const belfry_value* value), void* taker);
 } belfry_device_host;
