@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <libical/ical.h>
+#include <re2/re2.h>
 
 #include <charconv>
 #include <memory>
@@ -35,22 +36,26 @@ std::string_view value_of(const Property& property) {
   return std::string_view(property.text).substr(property.text.rfind(':') + 1);
 }
 
-// libical reads as much of a number as makes sense, and wraps one that is too large.
-void check_spelling(const Property& property, std::string_view value, std::string_view marks,
-                    std::string_view complaint) {
-  size_t digits = 0;
-  for (const char letter : value) {
-    digits = letter >= '0' && letter <= '9' ? digits + 1 : 0;
-    if (digits > 9) refuse(property, "has a number that is too large");
-    if (digits == 0 && marks.find(letter) == std::string_view::npos) refuse(property, complaint);
-  }
+std::string tidy(std::string_view written) {
+  std::string value = ascii_upper(written);
+  std::erase_if(value, [](char letter) { return letter == ' ' || letter == '\t'; });
+  while (value.ends_with(';')) value.pop_back();
+  return value;
 }
 
-Parsed parse(const Property& property, std::string_view written, std::string_view marks,
+// libical reads as much of a value as makes sense, wraps a number that is too large and ends a
+// rule at an empty part. So it is given only what has the right shape.
+RE2 shape(const char* pattern) {
+  return {fmt::format(fmt::runtime(pattern), fmt::arg("time", R"(\d{8}(T\d{6}Z?)?)"),
+                      fmt::arg("length", R"([+-]?P(\d{1,9}[WD])*(T(\d{1,9}[HMS])+)?)"),
+                      fmt::arg("number", R"(\d{1,9})"),
+                      fmt::arg("item", R"([+-]?\d{0,3}[A-Z]{0,2})"))};
+}
+
+Parsed parse(const Property& property, std::string_view written, const RE2& right_shape,
              std::string_view complaint) {
-  std::string value = ascii_upper(trim(written));
-  while (value.ends_with(';')) value.pop_back();
-  check_spelling(property, value, marks, complaint);
+  const std::string value = tidy(written);
+  if (!RE2::FullMatch(value, right_shape)) refuse(property, complaint);
   Parsed parsed = try_parse(property.text.substr(0, property.text.rfind(':') + 1) + value);
   if (!parsed || icalproperty_get_value(parsed.get()) == nullptr) refuse(property, complaint);
   return parsed;
@@ -81,7 +86,8 @@ Length length_of(const icaldurationtype& written, const Property& property) {
 }
 
 Period read_period(const Property& property, std::string_view item) {
-  const Parsed parsed = parse(property, item, "TZ/PWDHMS", not_a_time);
+  static const RE2 period_shape = shape("{time}(/{time}|/{length})?");
+  const Parsed parsed = parse(property, item, period_shape, not_a_time);
   const icalvalue* value = icalproperty_get_value(parsed.get());
   switch (icalvalue_isa(value)) {
     case ICAL_DATE_VALUE:
@@ -124,7 +130,7 @@ weekday weekday_of(icalrecurrencetype_weekday day) {
 // libical keeps the interval in 16 bits, so it is read from the text.
 int64_t interval_of(const Property& property) {
   constexpr std::string_view key = "INTERVAL=";
-  const std::string text = ascii_upper(value_of(property));
+  const std::string text = tidy(value_of(property));
   int64_t interval = 1;
   if (const size_t at = text.find(key); at != std::string::npos)
     std::from_chars(text.data() + at + key.size(), text.data() + text.size(), interval);
@@ -162,8 +168,8 @@ Stamp read_stamp(const Property& property) {
 
 Length read_length(const Property& property) {
   constexpr std::string_view complaint = "is not a duration such as PT1H30M or P2D";
-  const Parsed parsed = parse(property, value_of(property), "+-PWDTHMS", complaint);
-  if (!std::isalpha(static_cast<unsigned char>(property.text.back()))) refuse(property, complaint);
+  static const RE2 length_shape = shape("{length}");
+  const Parsed parsed = parse(property, value_of(property), length_shape, complaint);
   return length_of(icalproperty_get_duration(parsed.get()), property);
 }
 
@@ -182,8 +188,10 @@ std::vector<Period> read_periods(const Property& property) {
 
 Rule read_rule(const Property& property) {
   constexpr std::string_view complaint = "is not a valid recurrence rule";
-  const Parsed parsed =
-      parse(property, value_of(property), "ABCDEFGHIJKLMNOPQRSTUVWXYZ=;,+-", complaint);
+  static const RE2 rule_shape = shape(
+      "(((COUNT|INTERVAL)={number}|UNTIL={time}|(FREQ|WKST|RSCALE|SKIP)=[A-Z-]+|"
+      "BY[A-Z]+={item}(,{item})*)(;|$))+");
+  const Parsed parsed = parse(property, value_of(property), rule_shape, complaint);
   const icalrecurrencetype written = icalproperty_get_rrule(parsed.get());
   if (written.freq == ICAL_NO_RECURRENCE || written.count < 0) refuse(property, complaint);
   if (written.rscale != nullptr)
@@ -196,11 +204,9 @@ Rule read_rule(const Property& property) {
 
 Duration read_offset(const Property& property) {
   constexpr std::string_view complaint = "is not an offset such as +0100";
-  const Parsed parsed = parse(property, value_of(property), "+-", complaint);
-  const seconds offset(icalvalue_get_utcoffset(icalproperty_get_value(parsed.get())));
-  const size_t size = trim(value_of(property)).size();
-  if ((size != 5 && size != 7) || abs(offset) >= 24h) refuse(property, complaint);
-  return offset;
+  static const RE2 offset_shape(R"([+-]([01]\d|2[0-3])([0-5]\d){1,2})");
+  const Parsed parsed = parse(property, value_of(property), offset_shape, complaint);
+  return seconds(icalvalue_get_utcoffset(icalproperty_get_value(parsed.get())));
 }
 
 std::string read_text(const Property* property) {

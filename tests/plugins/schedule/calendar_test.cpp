@@ -48,6 +48,19 @@ TEST(Calendar, TakesJoinedFilesWithAnyLineEndsAndByteOrderMarks) {
   }
 }
 
+TEST(Calendar, IgnoresStraySpaces) {
+  expect_event(
+      "DTSTART: 20270104 \nRRULE:FREQ=WEEKLY; INTERVAL= 2; BYDAY=MO, TU \nEXDATE:2027 \n 0118 ",
+      {"+2027-01-05T12:00", "-2027-01-11T12:00", "-2027-01-18T12:00", "+2027-01-19T12:00"});
+}
+
+TEST(Calendar, TakesAZonesNameWithoutItsQuotes) {
+  const std::string event =
+      "DTSTART;TZID=(UTC+01:00) Amsterdam, Berlin, Bern:20270801T090000\nDURATION:PT1H";
+  keeping_to(exported("outlook") + calendar_of({event}), "UTC")
+      .expect({"+2027-08-01T07:00", "-2027-08-01T08:00"});
+}
+
 TEST(Calendar, GivesANightToItsAllDayEventButTakesATimedOneAsItsTime) {
   ScheduleSite(
       {"from = '22:00', to = '06:00', only = 'days.ics'"},

@@ -65,6 +65,7 @@ TEST(Refusal, NamesTheLineOfABadEvent) {
            {"DTSTART:20270230", 3, "does not exist"},
            {"DTSTART:20270104T250000", 3, "does not exist"},
            {"DTSTART:20270104T0900", 3, "is not a date"},
+           {"DTSTART:20270104T09000Z", 3, "is not a date"},
            {"DTSTART;TZID=Mars/Olympus:20270104T090000", 3, "unknown time zone `Mars/Olympus`"},
            {"DTSTART;TZID=../zoneinfo/Japan:20270104T090000", 3, "unknown time zone"},
            {start + start, 4, "second DTSTART"},
@@ -101,7 +102,10 @@ TEST(Refusal, NamesTheLineOfABadOrUnboundedRule) {
            {"FREQ=SECONDLY", "1,440 times a day"},
            {"FREQ=SECONDLY;UNTIL=20990101T000000Z", "1,440 times a day"},
            {"FREQ=DAILY;COUNT=999999999", "100,000"},
-           {"FREQ=DAILY;COUNT=4294967297", "too large"},
+           {"FREQ=DAILY;COUNT=4294967297", "not a valid"},
+           {"FREQ=DAILY;COUNT=2X", "not a valid"},
+           {"FREQ=MONTHLY;BYDAY=8193MO", "not a valid"},
+           {"FREQ=WEEKLY;;BYDAY=TU", "not a valid"},
            {"FREQ=MINUTELY\nDURATION:P1000D", "too much work"},
            {"FREQ=SECONDLY;COUNT=2;BYSETPOS=2,3,4,5,6,7,8,9,10,11", "too much work"}}) {
     expect_refused(calendar_of({"DTSTART:20270104T090000\nRRULE:" + rule}), 4, cause);

@@ -1,0 +1,2 @@
+belfry_add_benchmark(schedule SOURCES schedule.cpp)
+add_dependencies(schedule_benchmark belfry schedule_plugin)
