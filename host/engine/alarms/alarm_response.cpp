@@ -102,6 +102,7 @@ void AlarmInstance::run_step(Step& step, const Chain& chain, uint64_t event_id) 
 }
 
 // Steps have no ids, so after a reload each is due at its first time since a step last ran.
+// One that has yet to run is never lost by being moved earlier than that.
 void AlarmInstance::load_steps() {
   if (!active_) return;
   while (steps_.size() > spec().steps.size()) steps_.pop_back();
@@ -111,8 +112,11 @@ void AlarmInstance::load_steps() {
     std::optional<Duration> due = steps_since_.at(written.until_clear ? 1 : 0);
     if (due) *due += written.after;
     if (due && due <= last_step_at_) {
-      due = written.every > 0ms ? std::optional(next_beat(*due, written.every, *last_step_at_))
-                                : std::nullopt;
+      if (written.every > 0ms) {
+        due = next_beat(*due, written.every, *last_step_at_);
+      } else if (!step.timer.armed()) {
+        due.reset();
+      }
     }
     step.timer.retime(due);
   }

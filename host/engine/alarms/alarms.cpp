@@ -144,7 +144,12 @@ Alarms::Shelf::Shelf(Alarms& owner, Mode own_mode, std::string_view source)
 Value Alarms::shelve(const AlarmCommand& command, Duration length) {
   auto& shelves = shelves_[command.mode];
   const std::string& source = command.names.source();
+  AlarmBatch batch{command.cause};
   if (length == 0ms) {
+    // This starts steps over without an event, and they may do the same.
+    const auto chain = core_.events.extend(command.cause, "the end of a shelf");
+    if (!chain) return Value::list();
+    batch.cause.chain = *chain;
     shelves.erase(source);
   } else if (shelves.size() >= most_shelves && !shelves.contains(source)) {
     core_.overflow.shed("shelves", "the site");
@@ -154,7 +159,6 @@ Value Alarms::shelve(const AlarmCommand& command, Duration length) {
     shelf.timer.set_after(length);
     shelf.touch();
   }
-  AlarmBatch batch{command.cause};
   return refresh_named(command.names, command.mode, batch);
 }
 

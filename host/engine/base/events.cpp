@@ -25,22 +25,29 @@ uint64_t Events::originate(Event event) {
   return queue_.emplace_back(std::move(event)).id;
 }
 
-void Events::raise(Event event, const Cause& cause) {
+std::optional<Chain> Events::extend(const Cause& cause, std::string_view link) {
   Chain::Tally& tally = *cause.chain.tally;
   const bool too_long = cause.chain.length >= longest_chain;
-  if (too_long || tally.events >= most_from_one_origin) {
-    if (std::exchange(tally.cut, true)) return;
-    core_.error(cause, fmt::format("rule {} raised {}, which was dropped: {}", cause.rule.text(),
-                                   event.signal.text(),
-                                   too_long ? "its chain is more than 32 events long"
-                                            : "one origin has raised more than 1,000 events"));
-    return;
+  if (!too_long && tally.events < most_from_one_origin) {
+    ++tally.events;
+    return Chain{cause.chain.tally, cause.chain.length + 1};
   }
-  ++tally.events;
+  if (!std::exchange(tally.cut, true)) {
+    core_.error(cause,
+                fmt::format("rule {} raised {}, which was dropped: {}", cause.rule.text(), link,
+                            too_long ? "its chain is more than 32 events long"
+                                     : "one origin has raised more than 1,000 events"));
+  }
+  return std::nullopt;
+}
+
+void Events::raise(Event event, const Cause& cause) {
+  auto chain = extend(cause, event.signal.text());
+  if (!chain) return;
   event.id = next_id_++;
   event.source = Entry::Source::engine;
   event.cause_id = cause.event_id;
-  event.chain = {cause.chain.tally, cause.chain.length + 1};
+  event.chain = std::move(*chain);
   queue_.push_back(std::move(event));
 }
 

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <memory>
+#include <optional>
 
 #include "engine/effects.hpp"
 
@@ -63,6 +64,8 @@ class Events {
   Chain fresh_chain();
   // An event that starts a chain of its own. Returns its id.
   uint64_t originate(Event event);
+  // The chain one link longer; or nothing, if it must be cut. `link` names it in the error.
+  std::optional<Chain> extend(const Cause& cause, std::string_view link);
   // An event that acting raised, unless its chain is too long.
   void raise(Event event, const Cause& cause);
 

@@ -8,16 +8,41 @@
 namespace belfry {
 namespace {
 
+constexpr int deepest_value = 100;
+constexpr int64_t largest_value = int64_t{4} << 20U;
+constexpr const char* too_large = " is too large: the limits are 4 MiB and 100 levels";
+
+bool fits(const Value& value, int levels, int64_t& room) {
+  room -= std::ssize(value.text()) + int64_t{sizeof value};
+  const auto inside = [&](const Value& it) { return fits(it, levels - 1, room); };
+  return levels >= 0 && room >= 0 && std::ranges::all_of(value.items(), inside) &&
+         std::ranges::all_of(value.members(), inside, &Member::value);
+}
+
+// A value that is fed back into itself could otherwise outgrow the memory, the stack or the store.
+bool may_be_fed_back(const Value& value) {
+  int64_t room = largest_value;
+  return fits(value, deepest_value, room);
+}
+
+void set(const Run& run, const Value& with) {
+  if (!may_be_fed_back(with["value"])) throw SyntaxError(std::string("`value`") + too_large);
+  run.firing.core.points.set(with["point"], with["value"], run.firing.scope.mode, run.cause());
+}
+
 // An event that cannot be raised as written is still raised, and the fault is an error.
 void emit(const Run& run, const Value& with) {
   const Firing& firing = run.firing;
   const auto mode = with["mode"].is_null() ? Mode::live : mode_named(with["mode"].text());
-  const bool has_fields = with["fields"].is_object();
-  firing.core.events.raise({with["signal"], has_fields ? with["fields"] : Value(),
+  const Value& fields = with["fields"];
+  const bool has_fields = fields.is_object() && may_be_fed_back(fields);
+  firing.core.events.raise({with["signal"], has_fields ? fields : Value(),
                             std::max(firing.scope.mode, mode.value_or(Mode::live))},
                            run.cause());
   if (!mode) throw SyntaxError("`mode` must be live or drill");
-  if (!has_fields && !with["fields"].is_null()) throw SyntaxError("`fields` must be a table");
+  if (has_fields || fields.is_null()) return;
+  throw SyntaxError(std::string("`fields`") +
+                    (fields.is_object() ? too_large : " must be a table"));
 }
 
 void command_alarms(const Run& run, const Action& action, const Value& with) {
@@ -50,7 +75,7 @@ void perform(Run& run, const Action& action, const Value& with) {
                               .mode = firing.scope.mode,
                               .priority = firing.rule.priority});
   if (action.name == "set") {
-    firing.core.points.set(with["point"], with["value"], firing.scope.mode, run.cause());
+    set(run, with);
   } else if (action.name == "emit") {
     emit(run, with);
   } else if (action.name == "cancel") {

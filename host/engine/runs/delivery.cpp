@@ -30,7 +30,7 @@ std::optional<Duration> Delivery::retry_due() const {
 }
 
 void Delivery::begin() {
-  if (state_ != State::unsent) return;
+  if (ended() || replaced_) return;
   began_ = core().timers.now();
   claim_subject();
   request();
@@ -42,16 +42,28 @@ void Delivery::claim_subject() {
   auto& newest = core().deliveries.newest_by_subject;
   std::string key = subject();
   if (Delivery* older = std::exchange(newest[key], this)) older->replaced();
+  replace_parked(key);
   if (firing().scope.mode == Mode::drill) return;
   key.replace(0, key.find(' '), name_of(Mode::drill));
   if (const auto drill = newest.extract(key)) drill.mapped()->replaced();
+  replace_parked(key);
+}
+
+// An `on_clear` comes after the steps that it waits for, but must not undo what began later.
+void Delivery::replace_parked(const std::string& subject) {
+  auto& parked = core().deliveries.parked_by_subject;
+  for (auto it = parked.lower_bound({subject, 0});
+       it != parked.end() && it->first.first == subject;) {
+    Delivery& other = *(it++)->second;
+    if (other.firing().id() < firing().id()) other.replaced();
+  }
 }
 
 // An attempt under way is left to end. Otherwise the older run goes on, after the newer one.
 void Delivery::replaced() {
   replaced_ = true;
   firing().touch();
-  if (state_ != State::queued && state_ != State::waiting) return;
+  if (state_ != State::queued && state_ != State::waiting && state_ != State::parked) return;
   if (state_ == State::queued) core().effects.withdraw(attempt_id_);
   enter(State::unsent);
   timer_.set_after(0ms);
@@ -63,6 +75,9 @@ void Delivery::enter(State state) {
   const auto has_attempt = [](State it) { return it == State::queued || it == State::under_way; };
   if (state_ == State::waiting) all.waiting_by_device[action().device].erase(id_);
   if (state == State::waiting) all.waiting_by_device[action().device][id_] = this;
+  if (state_ == State::parked) all.parked_by_subject.erase({subject(), id_});
+  if (state == State::parked && !action().replaces_by.empty())
+    all.parked_by_subject[{subject(), id_}] = this;
   if (has_attempt(state_) && !has_attempt(state)) all.by_attempt.erase(attempt_id_);
   if (has_attempt(state) && !has_attempt(state_)) {
     attempt_id_ = core().ledger.next_id();
@@ -214,6 +229,8 @@ void Delivery::release_subject(bool done) {
   const bool settles = firing().purpose.kind == Purpose::Kind::pulse_end ||
                        (done && !action().is_pulse && firing().scope.mode == Mode::live);
   core().outputs.set_ended(action().device, with_["output"].text(), settles);
+  if (!done && !firing().purpose.is_engines_own() && firing().scope.mode == Mode::live)
+    core().outputs.renew_hold(action().device, with_["output"].text());
 }
 
 void Delivery::record(Entry::Kind kind, std::string_view text) const {
@@ -250,7 +267,8 @@ void Delivery::restore(const Value& saved) {
   retries_used_ = static_cast<uint32_t>(saved["retries_used"].integer());
   replaced_ = saved["replaced"].boolean();
   const auto state = static_cast<State>(saved["state"].integer());
-  if (state != State::unsent && !replaced_ && !action().replaces_by.empty()) {
+  if (state != State::unsent && state != State::parked && !replaced_ &&
+      !action().replaces_by.empty()) {
     core().deliveries.newest_by_subject[subject()] = this;
   }
   enter(state == State::under_way ? State::interrupted : state);
@@ -260,7 +278,8 @@ void Delivery::restore(const Value& saved) {
 }
 
 Value Delivery::describe() const {
-  constexpr std::array names{"waiting", "queued", "under way", "waiting to retry", "interrupted"};
+  constexpr std::array names{"waiting",          "queued",      "under way",
+                             "waiting to retry", "interrupted", "waiting"};
   Value about = Value::object({{"rule", firing().rule.id},
                                {"mode", name_of(firing().scope.mode)},
                                {"action", action().name},

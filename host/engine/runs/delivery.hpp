@@ -20,6 +20,8 @@ class Delivery {
 
   bool ended() const { return state_ == State::ended; }
 
+  // It must wait for an alarm's steps before it can begin.
+  void park() { enter(State::parked); }
   void begin();
   void cancel();
   // The device has the attempt, has put it aside for a more urgent one, or has answered it.
@@ -39,6 +41,7 @@ class Delivery {
     under_way,
     waiting,      // for a retry
     interrupted,  // was under way when belfry died
+    parked,
     ended,
   };
 
@@ -50,6 +53,7 @@ class Delivery {
   std::optional<Duration> retry_due() const;
 
   void claim_subject();
+  void replace_parked(const std::string& subject);
   void replaced();
   void enter(State state);
   void request();
@@ -79,6 +83,7 @@ struct Deliveries {
   std::unordered_map<AttemptId, Delivery*> by_attempt;
   TextMap<std::map<uint64_t, Delivery*>> waiting_by_device;  // oldest first
   TextMap<Delivery*> newest_by_subject;                      // of operations that replace
+  std::map<std::pair<std::string, uint64_t>, Delivery*> parked_by_subject;
 
   static std::string subject(Mode mode, std::string_view device, std::string_view operation,
                              std::string_view name);

@@ -36,7 +36,11 @@ void Job::begin(const Value& with) {
   holds_up_run_ = !action.background;
   if (refused(with)) return;
   parked_ = core.runs.must_wait_for_steps(run.firing, action.device);
-  if (!parked_) send();
+  if (parked_) {
+    for (Delivery& delivery : deliveries) delivery.park();
+  } else {
+    send();
+  }
   if (holds_up_run_ && !action.retry) patience_.set_after(action.timeout);
 }
 

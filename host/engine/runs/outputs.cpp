@@ -26,6 +26,13 @@ Outputs::Output& Outputs::find_or_add(const std::string& name) {
   return outputs_.try_emplace(name, *this, name).first->second;
 }
 
+// Templates can name any number of outputs, so only so many that were once held are remembered.
+void Outputs::forget_if_idle(const Output& output) {
+  if (output.holders > 0 || output.sent_on || output.named_by_hold || output.pulse_end_owed) return;
+  if (!output.has_been_held || outputs_.size() > core_.program->most_per_rule)
+    outputs_.erase(outputs_.find(output.name));
+}
+
 const SharedScript& Outputs::set_script(const std::string& device) {
   SharedScript& script = set_scripts_[device];
   if (script) return script;
@@ -64,9 +71,11 @@ void Outputs::send_changes(const Chain& chain) {
     Output& output = find_or_add(changed_.extract(changed_.begin()).value());
     const bool on = output.holders > 0;
     output.touch();
-    if (std::exchange(output.sent_on, on) == on) continue;
-    output.has_been_held = true;
-    output.send(on, false, chain);
+    if (std::exchange(output.sent_on, on) != on) {
+      output.has_been_held = true;
+      output.send(on, false, chain);
+    }
+    forget_if_idle(output);
   }
 }
 
@@ -75,6 +84,12 @@ bool Outputs::would_release(const Action& action, const Value& with) const {
     return false;
   const Output* output = find_in(outputs_, name_of(action.device, with["output"].text()));
   return output != nullptr && output->holders > 0;
+}
+
+void Outputs::renew_hold(std::string_view device, std::string_view line) {
+  const Output* output = find_in(outputs_, name_of(device, line));
+  if (output != nullptr && output->holders > 0 && output->sent_on)
+    output->send(true, false, core_.events.fresh_chain());
 }
 
 void Outputs::device_returned(std::string_view device) {
@@ -111,6 +126,7 @@ void Outputs::set_ended(std::string_view device, std::string_view line, bool set
   if (settles_pulse) {
     output->pulse_end_owed = false;
     output->pulse.cancel();
+    forget_if_idle(*output);
   } else if (!output->pulse.armed()) {
     output->pulse.set_after(0ms);
   }

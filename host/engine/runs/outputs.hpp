@@ -21,6 +21,8 @@ class Outputs {
   void remove_holder(const std::string& name, const Identity& alarm);
   void send_changes(const Chain& chain);
   bool would_release(const Action& action, const Value& with) const;
+  // A rule's `set` has failed, and it may have replaced the hold's own.
+  void renew_hold(std::string_view device, std::string_view line);
   void device_returned(std::string_view device);
 
   void owe_pulse_end(std::string_view device, const Value& with, const Identity& rule);
@@ -52,6 +54,7 @@ class Outputs {
   };
 
   Output& find_or_add(const std::string& name);
+  void forget_if_idle(const Output& output);
   const SharedScript& set_script(const std::string& device);
 
   Core& core_;

@@ -1,5 +1,7 @@
 #include "engine/runs/runs.hpp"
 
+#include <ranges>
+
 #include "engine/core.hpp"
 
 namespace belfry {
@@ -8,6 +10,13 @@ namespace {
 // An `on_clear` can clear another alarm, whose own does the same.
 constexpr int deepest_nesting = 32;
 
+// The firings with one label, for as long as none begins or ends.
+template <class Index>
+auto view_of(const Index& index, std::string_view label) {
+  return std::views::values(
+      std::ranges::subrange(index.lower_bound({label, 0}), index.upper_bound({label, UINT64_MAX})));
+}
+
 }  // namespace
 
 Runs::Runs(Core& core) : core_(core), unparker_(core.timers, this, Calls<&Runs::unpark>()) {}
@@ -15,7 +24,8 @@ Runs::Runs(Core& core) : core_(core), unparker_(core.timers, this, Calls<&Runs::
 void Runs::launch(const Identity& rule, const SharedScript& script, Scope scope, Chain chain,
                   Purpose purpose) {
   OfRule& mine = of_rule(rule.id.text());
-  if (mine.firings.size() >= core_.program->most_per_rule && !purpose.is_engines_own()) {
+  if (mine.firings[scope.mode].size() >= core_.program->most_per_rule &&
+      !purpose.is_engines_own()) {
     core_.overflow.shed("runs", rule.id.text());
     return;
   }
@@ -36,7 +46,7 @@ Runs::OfRule& Runs::of_rule(std::string_view rule) {
 }
 
 Firing& Runs::add(const Identity& rule, OfRule& of_rule, Scope scope, Purpose purpose) {
-  auto& firings = of_rule.firings;
+  auto& firings = of_rule.firings[scope.mode];
   const auto place =
       firings.emplace(firings.end(), core_, rule, std::move(scope), std::move(purpose));
   place->place = place;
@@ -58,18 +68,14 @@ void Runs::retire(Firing& firing) {
     by_instance_.erase({firing.purpose.instance.text(), firing.id()});
     on_clear_by_instance_.erase({firing.purpose.instance.text(), firing.id()});
   }
-  retired_.splice(retired_.end(), mine.firings, firing.place);
+  retired_.splice(retired_.end(), mine.firings[firing.scope.mode], firing.place);
 }
 
 void Runs::sweep() { retired_.clear(); }
 
 std::vector<Firing*> Runs::labelled(const Index& index, std::string_view label) {
-  std::vector<Firing*> found;
-  for (auto it = index.lower_bound({label, 0}); it != index.end() && it->first.first == label;
-       ++it) {
-    found.push_back(it->second);
-  }
-  return found;
+  const auto found = view_of(index, label);
+  return {found.begin(), found.end()};
 }
 
 void Runs::cancel(std::string_view rule, const Value& signal, const Run& asker) {
@@ -77,11 +83,13 @@ void Runs::cancel(std::string_view rule, const Value& signal, const Run& asker) 
   if (theirs == nullptr) return;
   std::vector<Firing*> firings;
   if (signal.is_null()) {
-    for (Firing& firing : theirs->firings) firings.push_back(&firing);
+    for (Firing& firing : theirs->firings[asker.firing.scope.mode]) firings.push_back(&firing);
   } else {
     if (!theirs->by_signal) {
       theirs->by_signal.emplace();
-      for (Firing& firing : theirs->firings) enrol(firing, *theirs);
+      for (const Mode mode : both_modes) {
+        for (Firing& firing : theirs->firings[mode]) enrol(firing, *theirs);
+      }
     }
     firings = labelled(*theirs->by_signal, signal.text());
   }
@@ -107,13 +115,13 @@ bool Runs::must_wait_for_steps(const Firing& firing, std::string_view device) co
            step->purpose.kind == Purpose::Kind::ordinary &&
            std::ranges::any_of(step->runs, [&](const Run& run) { return run.has_work_on(device); });
   };
-  return std::ranges::any_of(labelled(by_instance_, firing.purpose.instance.text()), holds_up);
+  return std::ranges::any_of(view_of(by_instance_, firing.purpose.instance.text()), holds_up);
 }
 
 void Runs::wake_on_clear(const Firing& firing) {
   const Purpose& purpose = firing.purpose;
   if (purpose.instance.is_null() || purpose.kind != Purpose::Kind::ordinary) return;
-  if (labelled(on_clear_by_instance_, purpose.instance.text()).empty()) return;
+  if (view_of(on_clear_by_instance_, purpose.instance.text()).empty()) return;
   instances_to_unpark_.insert(purpose.instance.string());
   if (!unparker_.armed()) unparker_.set_after(0ms);
 }
@@ -143,14 +151,17 @@ void Runs::restore(const Record& record, TextMap<SharedScript>& scripts) {
 
 size_t Runs::size() const {
   size_t count = 0;
-  for (const auto& [rule, mine] : by_rule_) count += mine->firings.size();
+  for (const auto& [rule, mine] : by_rule_)
+    count += mine->firings.live.size() + mine->firings.drill.size();
   return count;
 }
 
 Value Runs::status(size_t most) const {
   std::vector<const Firing*> firings;
   for (const auto& [rule, mine] : by_rule_) {
-    for (const Firing& firing : mine->firings) firings.push_back(&firing);
+    for (const Mode mode : both_modes) {
+      for (const Firing& firing : mine->firings[mode]) firings.push_back(&firing);
+    }
   }
   std::ranges::sort(firings, {}, &Firing::id);
   Value pending = Value::list();

@@ -39,8 +39,8 @@ class Runs {
   using Index = std::map<std::pair<std::string_view, uint64_t>, Firing*>;
 
   struct OfRule {
-    std::list<Firing> firings;
-    std::optional<Index> by_signal;  // made when a `cancel` first names a signal
+    ByMode<std::list<Firing>> firings;  // apart, so that drills cannot use up the limit
+    std::optional<Index> by_signal;     // made when a `cancel` first names a signal
   };
 
   static std::vector<Firing*> labelled(const Index& index, std::string_view label);

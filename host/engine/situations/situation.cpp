@@ -59,7 +59,7 @@ class Situation::Pass final : public World {
 
   void move_open_instances() {
     for (Detector& detector : group_->detectors) changed_ |= detector.move(moment_).changed;
-    situation_.open_ -=
+    situation_.open_[mode_] -=
         std::erase_if(group_->detectors, [&](const Detector& it) { return note_end(it); });
   }
 
@@ -73,15 +73,15 @@ class Situation::Pass final : public World {
     }
     if (group_ != nullptr && group_->detectors.size() == most_per_key) {
       group_->detectors.erase(group_->detectors.begin() + 1);
-      --situation_.open_;
+      --situation_.open_[mode_];
     }
-    if (situation_.open_ >= core_.program->most_per_rule) {
+    if (situation_.open_[mode_] >= core_.program->most_per_rule) {
       core_.overflow.shed("instances", situation_.id_);
       return;
     }
     if (group_ == nullptr) group_ = &situation_.groups_[mode_].add(moment_.key, situation_, mode_);
     group_->detectors.push_back(std::move(detector));
-    ++situation_.open_;
+    ++situation_.open_[mode_];
     changed_ = true;
   }
 
@@ -179,7 +179,7 @@ Situation::Group::Group(Value own_key, Situation& owner, Mode own_mode)
       mode(own_mode) {}
 
 Situation::Group::~Group() {
-  situation.open_ -= detectors.size();
+  situation.open_[mode] -= detectors.size();
   follow({});
 }
 
@@ -244,7 +244,7 @@ void Situation::restore(const Record& record) {
   group.watched.restore(body["watched"]);
   group.wall.restore(body["wall"]);
   for (const Value& saved : body["instances"].items()) group.detectors.emplace_back(saved);
-  open_ += group.detectors.size();
+  open_[mode] += group.detectors.size();
 }
 
 void Situation::status(Value& all, size_t most) {

@@ -34,7 +34,7 @@ class Situation {
   void load(const SituationSpec& new_spec, Outcomes& outcomes);
   void restore(const Record& record);
   void status(Value& all, size_t most);
-  size_t size() const { return open_; }
+  size_t size() const { return open_.live + open_.drill; }
 
   const SituationSpec* spec = nullptr;
 
@@ -65,7 +65,7 @@ class Situation {
   Core& core_;
   std::string id_;
   int64_t fingerprint_ = 0;
-  size_t open_ = 0;
+  ByMode<size_t> open_{};
   TextMap<std::unordered_set<Group*>> followers_;  // by the points that their { if } nodes read
   ByMode<Keyed<Group>> groups_;
 };
