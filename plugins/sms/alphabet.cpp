@@ -50,7 +50,8 @@ std::string to_utf8(std::u16string_view utf16) {
     if (is_high_surrogate(code) && i + 1 < utf16.size() && is_low_surrogate(utf16[i + 1])) {
       code = first_beyond_16_bits + ((code - 0xD800) << 10U) + (utf16[++i] - 0xDC00);
     }
-    append_utf8(text, is_high_surrogate(code) || is_low_surrogate(code) ? replacement : code);
+    append_utf8(text,
+                is_high_surrogate(code) || is_low_surrogate(code) ? char32_t{replacement} : code);
   }
   return text;
 }

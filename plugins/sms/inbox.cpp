@@ -28,7 +28,7 @@ void Inbox::take(const std::vector<std::string>& pdus) {
     if (!known && entries_.size() < most_entries) admit(pdu);
   }
   // A modem lists texts by their place in its memory, and not by age.
-  std::ranges::stable_sort(entries_, {}, [](const Entry& entry) { return entry.part.sent; });
+  std::ranges::sort(entries_, {}, [](const Entry& it) { return std::tie(it.part.sent, it.found); });
   for (Entry& entry : entries_) {
     if (entry.stage == Stage::waiting) settle(parts_with(entry));
   }

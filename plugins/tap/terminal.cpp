@@ -32,13 +32,13 @@ void Terminal::log_on(const std::string& password) {
 
 bool Terminal::gets_prompt() {
   for (int i = 0; i < most_tries; ++i) {
+    // A terminal that is still in an earlier session prompts only once that has ended.
+    if (i == most_tries - 1) log_off();
     line_->write("\r");
     const auto deadline = Clock::now() + prompt_patience;
     while (const auto text = line_->read(deadline, prompt)) {
       if (text->ends_with(prompt)) return true;
     }
-    // A terminal that is still in an earlier session prompts only once that has ended.
-    line_->write("\x04\r");
   }
   return false;
 }

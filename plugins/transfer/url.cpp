@@ -49,7 +49,7 @@ std::string url_encode(std::string_view text, std::string_view kept) {
     const auto among = [&](std::string_view set) {
       return set.find(static_cast<char>(byte)) != std::string_view::npos;
     };
-    return !(byte < 0x80 && std::isalnum(byte) != 0) && !among("-._~") && !among(kept);
+    return byte >= 0x80 || (std::isalnum(byte) == 0 && !among("-._~") && !among(kept));
   });
 }
 

@@ -136,6 +136,7 @@ TEST_F(Listener, IdleConnectionsMakeRoomAndABurstLosesNothing) {
   }
   EXPECT_EQ(idle.front().answer(), "");
   EXPECT_EQ(site.events("web/").size(), 200);
+  site.stop();
 }
 
 TEST_F(Listener, ClosesARequestThatNeverEnds) {

@@ -19,8 +19,8 @@ Peer::Peer(std::string script, const std::string& settings)
 void Peer::start() {
   orders_ = 0;
   folder_.write("orders", "");
-  process_.emplace(Command{"env", "PYTHONPATH=" PEERS_FOLDER, "/usr/bin/python3", "-B", script_,
-                           to_json(settings_)});
+  process_.emplace(Command{"env", std::string("PYTHONPATH=") + PEERS_FOLDER, "/usr/bin/python3",
+                           "-B", script_, to_json(settings_)});
   await("ready");
 }
 

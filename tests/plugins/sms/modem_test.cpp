@@ -85,6 +85,15 @@ TEST(Modem, RecoversFromAHangAtThePromptAndAfterIt) {
   EXPECT_EQ(site.status()["devices"]["sms"]["restarts"], 0);
 }
 
+TEST(Modem, GivesUpOnAPromptThatNeverComes) {
+  const Modem modem(R"({"answers": ["no prompt"]})");
+  const LiveSite site(modem.pack());
+  site.emit("go", {"text=Flood"});
+  await_done(site);
+  EXPECT_THAT(column(modem.records("sent"), "text"), ElementsAre("Flood"));
+  EXPECT_THAT(site.errors(), testing::AllOf(HasSubstr("no prompt"), Not(HasSubstr("offline"))));
+}
+
 TEST(Modem, StopsWhileTheModemHangs) {
   const Modem modem(R"({"answers": ["hang"]})");
   LiveSite site(modem.pack());
