@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <filesystem>
 #include <fstream>
 
 #include "support/network.hpp"
@@ -22,6 +23,12 @@ void Peer::start() {
   process_.emplace(Command{"env", std::string("PYTHONPATH=") + PEERS_FOLDER, "/usr/bin/python3",
                            "-B", script_, to_json(settings_)});
   await("ready");
+}
+
+// The link goes first, as the next pseudo-terminal with that number may be another test's.
+void Peer::stop() {
+  std::filesystem::remove(tty());
+  process_.reset();
 }
 
 void Peer::tell(const Value& order) {

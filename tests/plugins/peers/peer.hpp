@@ -19,7 +19,7 @@ class Peer {
   std::string tty() const { return folder_.path("tty"); }
 
   void start();
-  void stop() { process_.reset(); }
+  void stop();
   // Returns once the peer has carried out the order.
   void tell(const Value& order);
 

@@ -46,8 +46,7 @@ class Wire:
         else:
             self.descriptor, far_end = os.openpty()
             tty.setraw(far_end)
-            os.symlink(os.ttyname(far_end), settings["tty"] + ".new")
-            os.replace(settings["tty"] + ".new", settings["tty"])
+            os.symlink(os.ttyname(far_end), settings["tty"])
         record("ready")
 
     def write(self, data: bytes) -> None:
