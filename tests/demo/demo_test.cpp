@@ -42,18 +42,15 @@ void expect_whole_story(const Result& result, int port) {
   EXPECT_TRUE(listening(port));
 }
 
-TEST(Demo, PlaysTwiceAndStops) {
-  const int port = free_port();
-  const Demo demo(port);
+TEST(Demo, PlaysTwiceBesideAnotherBrokerAndStops) {
+  const Mosquitto other;
+  const Demo demo(other.port());
+  const int port = other.port() + 1;
   expect_whole_story(demo.call("--no-build"), port);
   expect_whole_story(demo.call("--no-build"), port);
   EXPECT_EQ(demo.call("stop").status, 0);
   EXPECT_FALSE(listening(port));
-}
-
-TEST(Demo, MovesOnFromAPortThatIsTaken) {
-  const Mosquitto other;
-  expect_whole_story(Demo(other.port()).call("--no-build"), other.port() + 1);
+  EXPECT_TRUE(listening(other.port()));
 }
 
 TEST(Demo, ItsPackPassesItsOwnTests) {

@@ -62,7 +62,8 @@ inline void settle(const Mosquitto& broker, const LiveSite& site,
   const std::string topic = "buttons/marker/" + std::to_string(++made);
   ASSERT_TRUE(comes_online(site, device));
   broker.publish(topic, "marker");
-  ASSERT_TRUE(eventually([&] { return !site.events(device + "/" + topic).empty(); }));
+  ASSERT_TRUE(
+      eventually([&] { return site.command({"explain", device + "/" + topic}).status == 0; }));
 }
 
 }  // namespace belfry::test

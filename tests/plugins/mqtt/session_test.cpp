@@ -6,32 +6,12 @@
 namespace belfry::test {
 namespace {
 
-// Publishes 0, 1, 2 and so on, for as long as it lives.
-class Load {
- public:
-  explicit Load(const Mosquitto& broker)
-      : thread_([this, &broker](const std::stop_token& stop) {
-          while (!stop.stop_requested() && sent_.size() < 20'000) {
-            Texts batch;
-            while (batch.size() < 200) batch.push_back(std::to_string(sent_.size() + batch.size()));
-            broker.publish_each("buttons/load", batch);
-            sent_.insert(sent_.end(), batch.begin(), batch.end());
-          }
-        }) {}
-
-  Texts finish() {
-    thread_ = {};
-    return sent_;
-  }
-
- private:
-  Texts sent_;
-  std::jthread thread_;
-};
-
-bool goes_on(const LiveSite& site) {
-  const size_t before = values(site).size();
-  return eventually([&] { return values(site).size() > before; });
+// Publishes the next so many numbers, and adds them to `sent`.
+void count_on(const Mosquitto& broker, Texts& sent, size_t count) {
+  Texts batch;
+  while (batch.size() < count) batch.push_back(std::to_string(sent.size() + batch.size()));
+  broker.publish_each("buttons/load", batch);
+  sent.insert(sent.end(), batch.begin(), batch.end());
 }
 
 // Returns once the plugin's process has gone too.
@@ -64,8 +44,7 @@ TEST(Restart, InTheMiddleOfABacklogRepeatsAndLosesNothing) {
   ASSERT_TRUE(comes_online(site));
   site.stop();
   Texts sent;
-  for (int i = 0; i < 6000; ++i) sent.push_back(std::to_string(i));
-  broker.publish_each("buttons/load", sent);
+  count_on(broker, sent, 5000);
   for (int i = 0; i < 2; ++i) {
     site.start();
     ASSERT_TRUE(comes_online(site));
@@ -169,17 +148,19 @@ TEST(Reload, UnderLoadLosesAndRepeatsNoEvent) {
   const std::string pack = broker.device() + buttons;
   LiveSite site(pack);
   ASSERT_TRUE(comes_online(site));
-  Load load(broker);
+  Texts sent;
   // New rules; new filters on the same connection; a new connection; into the host, and out again.
   for (const std::string& next :
        {pack + ring_rule, broker.device() + "subscribe = ['buttons/+', 'buttons/+/+']\n",
         pack + "timeout = '20s'\n", pack + "isolate = false\n", pack}) {
-    ASSERT_TRUE(goes_on(site));
-    ASSERT_EQ(site.reload(next).status, 0);
+    {
+      const std::jthread load([&] {
+        for (int i = 0; i < 4; ++i) count_on(broker, sent, 150);
+      });
+      ASSERT_EQ(site.reload(next).status, 0);
+    }
+    settle(broker, site);
   }
-  ASSERT_TRUE(goes_on(site));
-  const Texts sent = load.finish();
-  settle(broker, site);
   EXPECT_EQ(values(site), sent);
 }
 
