@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sys/file.h>
 #include <sys/select.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <array>
@@ -145,7 +146,14 @@ void Link::open() {
 // Before libmodbus opens it, as that changes the speed under whoever holds it.
 bool Link::lock_serial_port() {
   lock_ = ::open(endpoint_.name.c_str(), O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
-  return lock_ >= 0 && isatty(lock_) == 1 && flock(lock_, LOCK_EX | LOCK_NB) == 0;
+  termios settings{};
+  if (lock_ < 0 || tcgetattr(lock_, &settings) != 0 || flock(lock_, LOCK_EX | LOCK_NB) != 0) {
+    return false;
+  }
+  // A virtual port has no parity, and glibc fails a request for it that changes nothing else, as
+  // after a crash. This leaves libmodbus something to change.
+  settings.c_iflag |= IGNBRK;
+  return tcsetattr(lock_, TCSANOW, &settings) == 0;
 }
 
 void Link::close() {

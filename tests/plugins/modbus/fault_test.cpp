@@ -3,6 +3,8 @@
 #include <sys/file.h>
 #include <termios.h>
 
+#include <csignal>
+
 #include "plant.hpp"
 
 namespace belfry::test {
@@ -10,9 +12,6 @@ namespace {
 
 using testing::HasSubstr;
 using testing::IsEmpty;
-
-// A timeout that a loaded machine brings about only delays what these tests wait for.
-const std::string hasty = "poll = '10ms'\ntimeout = '200ms'";
 
 bool is_offline_with(const LiveSite& site, const char* reason) {
   return eventually([&] {
@@ -77,14 +76,14 @@ TEST_P(OnEveryLine, LosesOnlyItsOwnPointsToAGarblingUnit) {
 
 TEST_P(OnEveryLine, AsksAgainAtOnceAfterOneGarbledAnswer) {
   plant.order("fault 2 garbled 1");
-  start("one = { holding = 0 }\ntwo = { holding = 0, unit = 2 }", "poll = '1h'\ntimeout = '30s'");
+  start("one = { holding = 0 }\ntwo = { holding = 0, unit = 2 }", patient);
   EXPECT_TRUE(becomes("two", 0));
   EXPECT_EQ(plant.printed("2 ").size(), 2);
 }
 
 TEST_P(OnEveryLine, GoesOfflineWithItsLineAndComesBack) {
   plant.cut_cable();
-  start("level = { holding = 0 }");
+  start("level = { holding = 0 }", hasty);
   EXPECT_TRUE(is_offline_with(*site, plant.client_place().c_str()));
   plant.mend_cable();
   ASSERT_TRUE(becomes("level", 0));
@@ -126,7 +125,7 @@ TEST_F(Modbus, SaysEachExceptionInWords) {
 }
 
 TEST_F(Modbus, WritesAfterThePeerHasClosedAnIdleConnection) {
-  start("pump = { coil = 0 }", "poll = '1h'\ntimeout = '30s'");
+  start("pump = { coil = 0 }", patient);
   ASSERT_TRUE(becomes("pump", false));
   plant.cut_cable();
   plant.mend_cable();
@@ -171,11 +170,20 @@ TEST_F(OnASerialLine, WaitsForAPortThatAnotherProgramHolds) {
   EXPECT_NE(flock(port, LOCK_EX | LOCK_NB), 0);
 }
 
+TEST_F(OnASerialLine, OpensAVirtualPortWithParityAgainAfterACrash) {
+  start("level = { holding = 0 }", std::string(hasty) + "\nparity = 'even'");
+  ASSERT_TRUE(becomes("level", 0));
+  kill(site->pid_of("plant"), SIGKILL);
+  ASSERT_TRUE(eventually([&] { return site->status()["devices"]["plant"]["restarts"] == 1; }));
+  plant.order("put 1 holding 0 1");
+  EXPECT_TRUE(becomes("level", 1));
+}
+
 TEST_F(OnASerialLine, StopsAndReloadsInTheMiddleOfALongTimeout) {
   plant.order("fault 2 silent");
   start("level = { holding = 0, unit = 2 }", "timeout = '1m'");
   ASSERT_TRUE(is_printed("2 "));
-  EXPECT_EQ(site->reload(pack("level = { holding = 0 }", "")).status, 0);
+  EXPECT_EQ(site->reload(pack("level = { holding = 0 }", steady)).status, 0);
   EXPECT_TRUE(becomes("level", 0));
   EXPECT_EQ(site->errors(), "");
 }

@@ -33,13 +33,19 @@ class Plant {
   std::optional<Process> cable_;
 };
 
+// Options for the device. A loaded machine brings no timeout about with the first two, and with
+// the third only delays what a test waits for. After `patient`'s one poll, only writes are sent.
+constexpr const char* steady = "poll = '20ms'\ntimeout = '20s'";
+constexpr const char* patient = "poll = '1h'\ntimeout = '1m'";
+constexpr const char* hasty = "poll = '10ms'\ntimeout = '200ms'";
+
 // The device is `plant`. The events `set` and `pulse` pass their fields to those operations.
 class Modbus : public testing::Test {
  protected:
   explicit Modbus(const std::string& scheme = "tcp") : plant(scheme) {}
 
   std::string pack(const std::string& points, const std::string& options) const;
-  void start(const std::string& points, const std::string& options = "poll = '20ms'");
+  void start(const std::string& points, const std::string& options = steady);
 
   testing::AssertionResult becomes(const std::string& point, const Value& wanted) const;
   testing::AssertionResult trouble_becomes(int unit, const std::string& wanted) const;

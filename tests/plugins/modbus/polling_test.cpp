@@ -114,7 +114,7 @@ TEST_F(Modbus, AgreesWithMbpollOnWordOrder) {
 
 TEST_F(Modbus, ReadsNeighboursInFewRequestsAndTearsNoValue) {
   start(many("holding", 1000) + many("input", 63, 2, ", type = 'int32'") + many("coil", 2001),
-        "poll = '1h'");
+        patient);
   ASSERT_TRUE(becomes("input124", 0));
   EXPECT_EQ(plant.printed("1 3 ").size(), 8);
   EXPECT_THAT(plant.printed("1 4 "), ElementsAre("1 4 0 124", "1 4 124 2"));
@@ -122,7 +122,8 @@ TEST_F(Modbus, ReadsNeighboursInFewRequestsAndTearsNoValue) {
 }
 
 TEST_F(Modbus, ReadsAddressesThatNoPointNamesOnlyWhenAllowed) {
-  start(many("holding", 3, 2) + many("input", 3, 3), "max_gap = 1\nmax_registers = 4");
+  start(many("holding", 3, 2) + many("input", 3, 3),
+        std::string(steady) + "\nmax_gap = 1\nmax_registers = 4");
   ASSERT_TRUE(becomes("input6", 0));
   EXPECT_THAT(distinct(plant.printed()),
               UnorderedElementsAre("1 3 0 3", "1 3 4 1", "1 4 0 1", "1 4 3 1", "1 4 6 1"));
@@ -187,8 +188,9 @@ TEST_F(Modbus, ReportsAnUnchangedValueAsASignOfLife) {
   EXPECT_EQ(site->point("plant/level"), 0);
   EXPECT_THAT(changes("level"), IsEmpty());
 
-  plant.order("fault 1 silent");
-  EXPECT_TRUE(eventually([&] { return !site->events("alarm/raised/quiet").empty(); }));
+  const size_t raised = site->events("alarm/raised/quiet").size();
+  plant.cut_cable();
+  EXPECT_TRUE(eventually([&] { return site->events("alarm/raised/quiet").size() > raised; }));
 }
 
 TEST_F(Modbus, TakesAFirstReadingForAStateAndNotAChange) {
@@ -200,7 +202,8 @@ TEST_F(Modbus, TakesAFirstReadingForAStateAndNotAChange) {
            [[rule]]
            id = "change"
            on = "plant/*"
-           do = [{ action = "log", text = "{signal} {value}" }])");
+           do = [{ action = "log", text = "{signal} {value}" }])",
+        hasty);
   ASSERT_TRUE(trouble_becomes(2, "no answer, says the gateway"));
   plant.order("mend 2");
   ASSERT_TRUE(becomes("late", true));

@@ -11,9 +11,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-// One poll and no timeouts, so that every later request comes of a write.
-const std::string patient = "poll = '1h'\ntimeout = '1m'";
-
 TEST_P(OnEveryLine, SetsCoilsRegistersAndBitsAndReadsThemBack) {
   start(R"(pump = { coil = 2 }
            target = { holding = 3, type = "int16", scale = 0.1, deadband = 50 }
@@ -116,7 +113,7 @@ TEST_F(Modbus, RetriesAWriteUntilItsUnitIsBack) {
 class Pulse : public OnEveryLine {
  protected:
   void expect_it_ends_after(const std::function<void()>& upset) {
-    start("door = { coil = 0 }");
+    start("door = { coil = 0 }", "poll = '20ms'");
     ASSERT_TRUE(becomes("door", false));
     site->emit("pulse", {"output=door", "length=2s"});
     ASSERT_TRUE(is_printed("1 coil 0 = 1"));
