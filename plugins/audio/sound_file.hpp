@@ -4,8 +4,8 @@
 #include <stop_token>
 #include <string>
 
-#include "audio/descriptor.hpp"
 #include "audio/sound.hpp"
+#include "serial/descriptor.hpp"
 
 struct sf_private_tag;
 

@@ -31,7 +31,7 @@ std::string as_plain_line(std::string_view text) {
 Descriptor memory_file(std::string_view contents = {}) {
   Descriptor file(memfd_create("speech", MFD_CLOEXEC), "cannot start the speech engine");
   if (!contents.empty() && pwrite(file.get(), contents.data(), contents.size(), 0) < 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot start the speech engine");
+    throw_errno("cannot start the speech engine");
   }
   return file;
 }

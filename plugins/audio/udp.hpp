@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "audio/descriptor.hpp"
+#include "serial/descriptor.hpp"
 
 namespace belfry::audio {
 

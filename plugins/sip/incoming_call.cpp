@@ -48,10 +48,10 @@ void IncomingCall::on_stored(uint64_t receipt) {
 }
 
 void IncomingCall::on_key(char key) {
-  if (!collection_) return;
+  if (!collection_ || (key == '#' && digits_.empty())) return;
   stop_playing();
   if (key != '#') digits_ += key;
-  if (digits_.size() < collection_->digits && (key != '#' || digits_.empty())) {
+  if (digits_.size() < collection_->digits && key != '#') {
     set_deadline(collection_->patience);
     return;
   }

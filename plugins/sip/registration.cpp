@@ -7,8 +7,8 @@
 namespace belfry::sip {
 namespace {
 
-// A challenge, a lifetime that is too short, and another challenge.
-constexpr int most_repeats = 3;
+// A challenge, a lifetime that is too short, another challenge, and a stale nonce.
+constexpr int most_repeats = 4;
 constexpr sip_time_t longest_lifetime = 86400;
 
 // sofia-sip's resolver knows neither /etc/hosts nor names in .local.
@@ -105,12 +105,14 @@ void Registration::take(const sip_t& response) {
     return;
   }
   const std::string authorization = credentials(account_, request_.get(), response);
-  if (authorization.empty()) {
-    fail(status_of(response));
-  } else if (may_repeat) {
+  if (!authorization.empty() && may_repeat) {
     send(authorization);
+  } else if (status == 401 || status == 403 || status == 407) {
+    fail("it refuses the user name or the password: " + status_of(response));
+    // A PBX bans an address that keeps giving a wrong password.
+    due_ = Clock::now() + account_.every;
   } else {
-    fail("it refuses the user name or the password");
+    fail(status_of(response));
   }
 }
 
@@ -127,11 +129,10 @@ Duration Registration::granted(const sip_t& response) const {
   return std::chrono::seconds(std::min(seconds, longest_lifetime));
 }
 
-// A PBX bans an address that keeps giving a wrong password, so those tries are further apart.
 void Registration::fail(const std::string& why) {
   host_.offline(fmt::format("cannot register with {}: {}", account_.server.host, why));
   ++failures_;
-  due_ = Clock::now() + (repeats_ > most_repeats ? account_.every : backoff_.next());
+  due_ = Clock::now() + backoff_.next();
 }
 
 }  // namespace belfry::sip

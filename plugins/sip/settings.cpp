@@ -129,13 +129,15 @@ bool Settings::may_dial(std::string_view caller) const {
 // An address must be in `allow`, so that text from an event cannot send a call elsewhere.
 Callee Settings::callee(std::string_view to) const {
   const auto refuse = [whole = to](std::string_view why) {
-    return std::runtime_error(fmt::format("cannot call `{}`: {}", whole.substr(0, 100), why));
+    return std::runtime_error(fmt::format("cannot call `{:.100}`: {}", as_segment(whole), why));
   };
   to = trim(to);
   if (!strip_prefix(to, "sip:")) strip_prefix(to, "tel:");
   const auto parts = split(to, '@');
   Callee callee{plain_user(parts[0]), std::nullopt};
-  if (callee.user.empty() || callee.user.size() > 64 || parts.size() > 2) {
+  const bool plain =
+      consists_of(ascii_lower(callee.user), "abcdefghijklmnopqrstuvwxyz0123456789*#+-._");
+  if (!plain || callee.user.empty() || callee.user.size() > 64 || parts.size() > 2) {
     throw refuse("it is not a number or USER@ADDRESS");
   }
   const std::string place = parts.size() == 2 ? ascii_lower(parts[1]) : "";

@@ -1,6 +1,4 @@
 // Dial codes in, and spoken calls out.
-#include <sys/eventfd.h>
-
 #include <belfry/plugin.hpp>
 
 #include "sip/switchboard.hpp"
@@ -53,13 +51,12 @@ class Sip {
   void post(Job job) {
     const std::scoped_lock lock(mutex_);
     jobs_.push_back(std::move(job));
-    eventfd_write(wake_.get(), 1);
+    wake_.raise();
   }
 
   std::vector<Job> take_jobs() {
     const std::scoped_lock lock(mutex_);
-    eventfd_t count = 0;
-    eventfd_read(wake_.get(), &count);
+    wake_.lower();
     return std::exchange(jobs_, {});
   }
 
@@ -76,11 +73,11 @@ class Sip {
       return;
     }
     started.set_value();
-    const std::stop_callback wake_to_stop(stop, [this] { eventfd_write(wake_.get(), 1); });
+    const std::stop_callback wake_to_stop(stop, [this] { wake_.raise(); });
     while (!stop.stop_requested()) board->step();
   }
 
-  audio::Descriptor wake_{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "cannot start"};
+  Flag wake_;
   std::mutex mutex_;
   std::vector<Job> jobs_;
   std::jthread thread_;

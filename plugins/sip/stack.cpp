@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sofia-sip/auth_client.h>
 #include <sofia-sip/msg_addr.h>
+#include <sofia-sip/msg_header.h>
 #include <sofia-sip/nta_stateless.h>
 #include <sofia-sip/sip_header.h>
 #include <sofia-sip/sip_status.h>
@@ -26,16 +27,23 @@ const char* transport_parameter(const Peer& peer) { return peer.tcp ? ";transpor
 
 // Given 0.0.0.0, sofia-sip binds each address that the machine has just then, which at boot may be
 // none. It leaves another spelling of the same address to the kernel.
-std::string binding(const Endpoint& listen) {
+std::string binding(const Endpoint& listen, const char* transport) {
   const char* any = listen.family() == AF_INET ? ";maddr=0.0" : ";maddr=[0::0]";
-  return fmt::format("sip:{};transport=udp,tcp{}", listen.text(), listen.is_any() ? any : "");
+  return fmt::format("sip:{};transport={}{}", listen.text(), transport, listen.is_any() ? any : "");
+}
+
+// With room to spare, as sofia-sip drops the last parameter from a buffer that only just fits it.
+std::string line_of(const msg_header_t* header) {
+  std::string line(msg_header_e(nullptr, 0, header, 0) + 8, '\0');
+  line.resize(msg_header_e(line.data(), static_cast<isize_t>(line.size()), header, 0));
+  return line;
 }
 
 su_root_t* new_root() {
   su_init();
   su_log_redirect(nullptr, [](void*, const char*, va_list) {}, nullptr);
   su_root_t* root = su_root_create(nullptr);
-  if (root == nullptr) throw std::system_error(errno, std::generic_category(), "sofia-sip");
+  if (root == nullptr) throw_errno("sofia-sip");
   return root;
 }
 
@@ -64,6 +72,9 @@ std::string status_of(const sip_t& response) {
 }
 
 std::string credentials(const Account& account, nta_outgoing_t* request, const sip_t& challenge) {
+  const Message sent(nta_outgoing_getrequest(request));
+  const sip_t& sip = *sip_object(sent.get());
+  const bool tried = sip.sip_authorization != nullptr || sip.sip_proxy_authorization != nullptr;
   const Home home;
   auth_client_t* clients = nullptr;
   // One by one, as sofia-sip gives up at the first that it cannot meet, such as SHA-256. Basic
@@ -72,7 +83,9 @@ std::string credentials(const Account& account, nta_outgoing_t* request, const s
     for (; offers != nullptr; offers = offers->au_next) {
       msg_auth_t offer = *offers;
       offer.au_next = nullptr;
-      if (ascii_lower(offer.au_scheme) == "digest") {
+      const char* stale = msg_header_find_param(offer.au_common, "stale=");
+      const bool worth_trying = !tried || (stale != nullptr && ascii_lower(stale) == "true");
+      if (worth_trying && ascii_lower(offer.au_scheme) == "digest") {
         auc_challenge(&clients, home.get(), &offer, answer);
       }
     }
@@ -82,17 +95,11 @@ std::string credentials(const Account& account, nta_outgoing_t* request, const s
   auc_all_credentials(&clients, nullptr, nullptr, account.auth_user.c_str(),
                       account.password.c_str());
 
-  const Message sent(nta_outgoing_getrequest(request));
-  const sip_t& sip = *sip_object(sent.get());
   msg_header_t* headers = nullptr;
   auc_authorization_headers(&clients, home.get(), sip.sip_request->rq_method_name,
                             sip.sip_request->rq_url, sip.sip_payload, &headers);
   std::string lines;
-  for (; headers != nullptr; headers = headers->sh_next) {
-    lines +=
-        fmt::format("{}: {}\r\n", headers->sh_class->hc_name,
-                    sip_header_as_string(home.get(), reinterpret_cast<sip_header_t*>(headers)));
-  }
+  for (; headers != nullptr; headers = headers->sh_next) lines += line_of(headers);
   return lines;
 }
 
@@ -105,7 +112,7 @@ Stack::Watch::Watch(const Stack& stack, int descriptor, Callback on_readable)
     return 0;
   };
   index_ = su_root_register(root_, &wait, wake, this, 0);
-  if (index_ < 0) throw std::system_error(errno, std::generic_category(), "sofia-sip");
+  if (index_ < 0) throw_errno("sofia-sip");
 }
 
 Stack::Stack(const Endpoint& listen, RequestHandler on_request)
@@ -119,13 +126,17 @@ Stack::Stack(const Endpoint& listen, RequestHandler on_request)
     }
     return 0;
   };
-  agent_.reset(nta_agent_create(root_.get(), URL_STRING_MAKE(binding(listen).c_str()), receive,
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): sofia-sip's way to say "bind nothing yet"
+  const auto* const no_address = reinterpret_cast<const url_string_t*>(intptr_t{-1});
+  agent_.reset(nta_agent_create(root_.get(), no_address, receive,
                                 reinterpret_cast<nta_agent_magic_t*>(this), NTATAG_UA(1),
-                                NTATAG_MAXSIZE(65536), NTATAG_UDP_MTU(65535),
-                                TPTAG_UDP_RMEM(1U << 20U), TPTAG_TIMEOUT(10'000),
-                                TPTAG_IDLE(3'700'000), TAG_END()));
-  if (!agent_) {
-    throw std::system_error(errno, std::generic_category(), "cannot listen on " + listen.text());
+                                NTATAG_MAXSIZE(65536), NTATAG_UDP_MTU(65535), TAG_END()));
+  // One by one, as sofia-sip crashes on a list of transports.
+  for (const char* transport : {"udp", "tcp"}) {
+    if (nta_agent_add_tport(agent(), URL_STRING_MAKE(binding(listen, transport).c_str()),
+                            TPTAG_UDP_RMEM(1U << 20U), TPTAG_TIMEOUT(10'000), TAG_END()) != 0) {
+      throw_errno("cannot listen on " + listen.text());
+    }
   }
 }
 

@@ -31,7 +31,8 @@ std::string uri(std::string_view name, std::string_view place);
 std::string user_of(const url_t* url);
 // "486 Busy Here"
 std::string status_of(const sip_t& response);
-// The header lines that answer a 401 or 407 to `request`; empty if there is no way to.
+// The header lines that answer a 401 or 407 to `request`; empty if there is no way to, or if the
+// password has been tried and was refused.
 std::string credentials(const Account& account, nta_outgoing_t* request, const sip_t& challenge);
 
 struct Request {
