@@ -5,3 +5,4 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 find_package(fmt REQUIRED)
 
 belfry_add_folders()
+install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/ DESTINATION ${CMAKE_INSTALL_LIBDIR}/belfry)

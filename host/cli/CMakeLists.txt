@@ -4,3 +4,4 @@ add_executable(belfry
 target_link_libraries(belfry PRIVATE belfry_replay belfry_runtime)
 set_property(SOURCE main.cpp PROPERTY COMPILE_DEFINITIONS BELFRY_VERSION="${PROJECT_VERSION}")
 set_target_properties(belfry PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS belfry)

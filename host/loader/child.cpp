@@ -55,7 +55,7 @@ Child::Child(const std::string& plugin_file, const std::string& label, bool isol
   }
   std::thread([plugin_file, socket = std::move(theirs)]() mutable {
     Wire wire(std::move(socket));
-    serve_plugin(wire, plugin_file);
+    serve_plugin(wire, plugin_file, [] {});
   }).detach();
 }
 
@@ -77,14 +77,18 @@ std::string Child::end() {
 }
 
 // It dies with the host even if the plugin hangs, so that it takes in nothing that nobody will
-// handle. A terminal's signals are the host's to act on.
+// handle; only one with outputs to make safe gets time to stop. A terminal's signals are the host's
+// to act on.
 void run_as_child(const std::string& plugin_file) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   prctl(PR_SET_NAME, "belfry-plugin");
   for (const int number : {SIGINT, SIGHUP, SIGPIPE}) std::signal(number, SIG_IGN);
   fcntl(child_socket, F_SETFD, FD_CLOEXEC);
   Wire wire{Descriptor(child_socket)};
-  serve_plugin(wire, plugin_file);
+  serve_plugin(wire, plugin_file, [] {
+    std::signal(SIGUSR2, [](int) { alarm(3); });
+    prctl(PR_SET_PDEATHSIG, SIGUSR2);
+  });
   _exit(0);
 }
 

@@ -70,8 +70,8 @@ struct ProblemList {
 
 class Server {
  public:
-  Server(Wire& wire, const belfry_plugin& plugin)
-      : wire_(wire), plugin_(plugin), host_(host_on(wire)) {}
+  Server(Wire& wire, const belfry_plugin& plugin, void (*drives_outputs)())
+      : wire_(wire), plugin_(plugin), drives_outputs_(drives_outputs), host_(host_on(wire)) {}
   Server(const Server&) = delete;
   ~Server() {
     if (device_ != nullptr) type_->stop(device_);
@@ -131,6 +131,7 @@ class Server {
                                     message["options"].c_value(),
                                     message["outputs"].c_value(),
                                     message["memory"].c_value()};
+    if (type_->reset_outputs != nullptr) drives_outputs_();
     device_ = type_->start(type_, &setup);
     return device_ != nullptr && wire_.send(Value::object({{"say", "started"}}));
   }
@@ -161,6 +162,7 @@ class Server {
 
   Wire& wire_;
   const belfry_plugin& plugin_;
+  void (*drives_outputs_)();
   belfry_device_host host_;
   const belfry_device_type* type_ = nullptr;
   void* device_ = nullptr;
@@ -168,9 +170,9 @@ class Server {
 
 }  // namespace
 
-void serve_plugin(Wire& wire, const std::string& plugin_file) {
+void serve_plugin(Wire& wire, const std::string& plugin_file, void (*drives_outputs)()) {
   try {
-    Server server(wire, load_library(plugin_file));
+    Server server(wire, load_library(plugin_file), drives_outputs);
     for (auto message = wire.receive(); message && server.handle(*message);)
       message = wire.receive();
   } catch (const std::exception& error) {

@@ -13,6 +13,8 @@ namespace belfry {
 // To a device: start, perform, cancel, stored, reconfigure, ping, stop.
 // From a device: started, event, report, health, trouble, log, answer, remember, reconfigured,
 // pong.
-void serve_plugin(Wire& wire, const std::string& plugin_file);
+//
+// `drives_outputs` is called before a device starts whose outputs would outlast its process.
+void serve_plugin(Wire& wire, const std::string& plugin_file, void (*drives_outputs)());
 
 }  // namespace belfry

@@ -35,11 +35,11 @@ void DeviceLink::configure(std::optional<DeviceSetting> setting) {
                             old->kind->plugin_file == setting_->kind->plugin_file &&
                             old->unusable == setting_->unusable;
   if (same_program && old->options == setting_->options) return;
+  dispatcher_.forget_outputs_not_in(same_program ? setting_->options : Value());
   if (phase_ == Phase::down) {
     backoff_.reset();
     start();
   } else if (phase_ == Phase::running && same_program && started_ && setting_->kind->reconfigures) {
-    dispatcher_.use(setting_->kind);
     channel_->send(Value::object({{"say", "reconfigure"}, {"options", setting_->options}}));
   } else {
     drain();
@@ -60,7 +60,6 @@ void DeviceLink::start() {
       services_.engine.report("belfry/online/" + name_, {}, false);
     return;
   }
-  dispatcher_.use(setting_->kind);
   if (!setting_->unusable.empty()) {
     set_health(false, setting_->unusable);
     return;

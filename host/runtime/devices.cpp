@@ -18,9 +18,8 @@ void Devices::remember(const std::map<std::string, Value>& settings) {
 void Devices::expect(const std::vector<DeviceSetting>& devices) {
   for (const DeviceSetting& device : devices) {
     DeviceLink& mine = link(device.name);
-    if (mine.in_pack() || mine.has_child()) continue;
     mine.dispatcher().use(device.kind);
-    mine.dispatcher().set_gate(Dispatcher::Gate::wait);
+    if (!mine.in_pack() && !mine.has_child()) mine.dispatcher().set_gate(Dispatcher::Gate::wait);
   }
 }
 

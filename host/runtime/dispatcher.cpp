@@ -221,6 +221,17 @@ void Dispatcher::lost(std::string_view reason) {
   }
 }
 
+void Dispatcher::forget_outputs_not_in(const Value& options) {
+  const Value before = std::exchange(last_outputs_, Value::object());
+  for (const Member& output : before.members()) {
+    const auto names_it = [&](const Member& table) {
+      return table.value.find(output.name.text()) != nullptr;
+    };
+    if (std::ranges::any_of(options.members(), names_it))
+      last_outputs_.add(output.name, output.value);
+  }
+}
+
 bool Dispatcher::tick() {
   bool hung = false;
   for (auto& [number, flight] : flights_) {

@@ -39,6 +39,8 @@ class Dispatcher {
   size_t queued() const { return places_.size(); }
   size_t under_way() const { return flights_.size(); }
   const Value& last_outputs() const { return last_outputs_; }
+  // An output that a later pack brings back must start from its initial value.
+  void forget_outputs_not_in(const Value& options);
 
  private:
   // The lowest goes first.

@@ -68,6 +68,18 @@ TEST(Kill, APulseEndsAndIsNotRepeated) {
   EXPECT_THAT(fields_of(site, "p/set", "value"), ElementsAre("true", "false"));
 }
 
+TEST(Kill, ADeviceWithOutputsStillMakesThemSafe) {
+  const Folder folder;
+  LiveSite site("device.l = { type = 'lamp', file = '" + folder.path("lamp") + "' }");
+  ASSERT_TRUE(eventually([&] { return site.online("l"); }));
+  site.emit("stored");
+  site.kill();
+  EXPECT_TRUE(eventually([&] { return read_file(folder.path("lamp")) == "off"; }));
+
+  site.command({"reset-outputs", site.folder().write("site.toml", "a bad edit")});
+  EXPECT_EQ(read_file(folder.path("lamp")), "reset");
+}
+
 TEST(Stop, EndsAPulseFirst) {
   LiveSite site(door("1h"));
   site.emit("go");

@@ -31,6 +31,16 @@ TEST(Supervision, ACrashedDeviceRestartsWithItsOutputsAndMemory) {
   EXPECT_EQ(site.pid_of("good"), good);
 }
 
+TEST(Supervision, AnOutputThatLeftThePackComesBackAtItsInitialValue) {
+  LiveSite site(two_puppets);
+  site.emit("lamp");
+  ASSERT_TRUE(eventually([&] { return site.journal("done").size() == 1; }));
+  site.reload("device.good.type = 'puppet'");
+  site.reload(two_puppets);
+  ASSERT_TRUE(reaches(site, "bad/started", 2));
+  EXPECT_THAT(fields_of(site, "bad/started", "outputs"), ElementsAre("{}", "{}"));
+}
+
 TEST(Supervision, AHungDeviceIsReplacedWhileOthersGoOn) {
   LiveSite site(two_puppets);
   site.emit("bad", {"how=hang"});
