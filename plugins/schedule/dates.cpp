@@ -21,9 +21,8 @@ std::optional<Numbers> three_numbers(std::string_view text) {
   Numbers numbers{};
   if (parts.size() != numbers.size()) return std::nullopt;
   for (size_t i = 0; i < parts.size(); ++i) {
-    const char* end = parts[i].data() + parts[i].size();
     if (parts[i].empty() || parts[i].size() > 4 ||
-        std::from_chars(parts[i].data(), end, numbers[i]).ptr != end) {
+        std::from_chars(parts[i].begin(), parts[i].end(), numbers[i]).ptr != parts[i].end()) {
       return std::nullopt;
     }
   }

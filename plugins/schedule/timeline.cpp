@@ -51,7 +51,7 @@ void Timeline::plan(std::chrono::sys_days day) const {
       if (span.end > day && span.start < day + days(1)) entries.push_back({span, i});
     });
   }
-  std::ranges::stable_sort(entries, {}, [](const Entry& entry) { return entry.span.start; });
+  std::ranges::sort(entries, {}, [](const Entry& entry) { return entry.span.start; });
   plan_.clear();
   for (const Entry& entry : entries) {
     if (plan_.empty() || entry.span.end > plan_.back().span.end) plan_.push_back(entry);

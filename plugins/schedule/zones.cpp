@@ -70,7 +70,7 @@ void add_changes(const Component& observance, Repeats& repeats, std::vector<Chan
 }
 
 Clock from_changes(std::vector<Change> all) {
-  std::ranges::stable_sort(all, {}, &Change::from);
+  std::ranges::sort(all, {}, &Change::from);
   return [changes = std::make_shared<const std::vector<Change>>(std::move(all))](LocalTime time) {
     const LocalTime alike = time < horizon ? time : horizon - cycle + ((time - horizon) % cycle);
     const auto next = std::ranges::upper_bound(*changes, alike, {}, &Change::from);
