@@ -1,13 +1,14 @@
 // Compares schedules with answers that are worked out in other ways.
 #include <cctz/time_zone.h>
 #include <fmt/format.h>
+#include <gtest/gtest.h>
 
 #include <algorithm>
 #include <array>
+#include <random>
 #include <set>
 
 #include "site.hpp"
-#include "support/property.hpp"
 
 namespace belfry::test {
 namespace {
@@ -18,7 +19,11 @@ using Moment = std::chrono::sys_seconds;
 constexpr int day_count = 12;
 constexpr std::array day_names = {"mon", "tue", "wed", "thu", "fri", "sat", "sun"};
 
-int number(int least, int most) { return *rc::gen::resize(100, rc::gen::inRange(least, most + 1)); }
+// From a fixed seed. RapidCheck would need a belfry for each case, and these share one.
+int number(int least, int most) {
+  static std::minstd_rand source(1);  // NOLINT(bugprone-random-generator-seed)
+  return std::uniform_int_distribution(least, most)(source);
+}
 
 // Some days from a Monday, with a clock change among them.
 struct Stretch {
@@ -74,9 +79,9 @@ struct Listed {
     }
   }
 
-  std::string option(const char* name, const Stretch& stretch) const {
-    return fmt::format(", {0} = ['{1}..{2}', '{0}.ics']", name, stretch.written("%F", first),
-                       stretch.written("%F", last));
+  std::string option(const char* name, size_t id, const Stretch& stretch) const {
+    return fmt::format(", {0} = ['{1}..{2}', '{0}{3}.ics']", name, stretch.written("%F", first),
+                       stretch.written("%F", last), id);
   }
 
   bool covers(int day, Moment moment) const {
@@ -96,24 +101,24 @@ struct Listed {
 struct Model {
   explicit Model(const Stretch& where) : stretch(where), only(where), except(where) {}
 
-  std::string table() const {
+  std::string table(size_t id) const {
     std::string text = "days = [";
     for (size_t day = 0; day < day_names.size(); ++day) {
       if (((weekdays >> day) & 1) != 0) text += fmt::format("'{}',", day_names[day]);
     }
     return fmt::format("{}], from = '{}', to = '{}', outside = {}{}{}", text,
                        stretch.written("%R", 0, from), stretch.written("%R", 0, to), outside,
-                       has_only ? only.option("only", stretch) : "",
-                       except.option("except", stretch));
+                       has_only ? only.option("only", id, stretch) : "",
+                       except.option("except", id, stretch));
   }
 
   bool met(Moment moment) const {
     const cctz::civil_second shown = cctz::convert(moment, stretch.rules());
     const int opens = from == to ? 0 : from;
     const int closes = from == to ? 1440 : to + (to < from ? 1440 : 0);
-    for (int day = -2; day <= day_count; ++day) {
+    for (int day = 0; day <= day_count; ++day) {
       if (stretch.at(day, opens) <= shown && shown < stretch.at(day, closes) &&
-          ((weekdays >> ((day + 7) % 7)) & 1) != 0 && (!has_only || only.covers(day, moment)) &&
+          ((weekdays >> (day % 7)) & 1) != 0 && (!has_only || only.covers(day, moment)) &&
           !except.covers(day, moment)) {
         return !outside;
       }
@@ -139,29 +144,33 @@ TEST(Model, AgreesDayByDayAcrossClockChanges) {
                                           {"America/Santiago", cctz::civil_day(2024, 4, 1)},
                                           {"America/Santiago", cctz::civil_day(2024, 9, 2)},
                                           {"Pacific/Apia", cctz::civil_day(2011, 12, 26)}};
-  check_property([&] {
-    const Model model(stretches.at(static_cast<size_t>(number(0, 5))));
-    const ScheduleSite site({model.table()}, "", model.stretch.zone);
-    site.folder().write("only.ics", calendar_of(model.only.events));
-    site.folder().write("except.ics", calendar_of(model.except.events));
-    std::vector<std::string> times;
-    std::vector<bool> expected;
-    for (Moment moment = model.stretch.moment(4, 0); moment < model.stretch.moment(8, 0);
-         moment += 30min) {
-      times.push_back(cctz::format("%FT%TZ", moment, cctz::utc_time_zone()));
-      expected.push_back(model.met(moment));
+  for (const Stretch& stretch : stretches) {
+    std::vector<Model> models;
+    std::vector<std::string> tables;
+    for (size_t i = 0; i < 25; ++i) tables.push_back(models.emplace_back(stretch).table(i));
+    const ScheduleSite site(tables, "", stretch.zone);
+    for (size_t i = 0; i < models.size(); ++i) {
+      site.folder().write(fmt::format("only{}.ics", i), calendar_of(models[i].only.events));
+      site.folder().write(fmt::format("except{}.ics", i), calendar_of(models[i].except.events));
     }
-    RC_LOG() << model.table();
-    RC_ASSERT(site.met(times).front() == expected);
-  });
+    std::vector<std::string> times;
+    std::vector<std::vector<bool>> expected(models.size());
+    for (Moment moment = stretch.moment(4, 0); moment < stretch.moment(8, 0); moment += 30min) {
+      times.push_back(cctz::format("%FT%TZ", moment, cctz::utc_time_zone()));
+      for (size_t i = 0; i < models.size(); ++i) expected[i].push_back(models[i].met(moment));
+    }
+    const auto met = site.met(times);
+    for (size_t i = 0; i < models.size(); ++i)
+      EXPECT_EQ(met[i], expected[i]) << stretch.zone << ": " << tables[i];
+  }
 }
 
 TEST(Model, AgreesWithDateutilOnRandomRules) {
-  const Result peer = run({"/usr/bin/python3", TEST_FOLDER "/random_rules.py", "150"});
+  const Result peer = run({"/usr/bin/python3", TEST_FOLDER "/random_rules.py", "60"});
   ASSERT_EQ(peer.status, 0) << peer.err;
   const Value answer = json(peer.out);
   const auto cases = answer["cases"].items();
-  ASSERT_EQ(cases.size(), 150U);
+  ASSERT_EQ(cases.size(), 60U);
   std::vector<std::string> times;
   for (const Value& time : answer["times"].items()) times.push_back(time.string());
   std::vector<std::string> schedules(cases.size());

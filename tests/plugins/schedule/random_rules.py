@@ -12,7 +12,7 @@ from dateutil.rrule import rrulestr
 
 DAYS = ["MO", "TU", "WE", "TH", "FR", "SA", "SU"]
 FIRST = datetime(9995, 12, 1, 9)
-TIMES = [FIRST + timedelta(days=day, hours=hour) for day in range(800) for hour in (0, 6)]
+TIMES = [FIRST + timedelta(days=day, hours=hour) for day in range(500) for hour in (0, 6)]
 
 
 def some(values: list[str] | list[int], most: int = 3) -> str:

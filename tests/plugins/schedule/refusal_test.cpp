@@ -1,4 +1,7 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
+
+#include <belfry/text.hpp>
 
 #include "site.hpp"
 
@@ -14,11 +17,20 @@ struct Fault {
   std::string cause;
 };
 
-void expect_refused(const std::string& calendar, int line, const std::string& cause) {
-  EXPECT_THAT(keeping_to(calendar).refusal(),
-              AllOf(HasSubstr("site.toml:5:"), HasSubstr("days.ics:" + std::to_string(line) + ": "),
-                    HasSubstr(cause)))
-      << calendar.substr(0, 300);
+// Each text, put in `frame`, is the calendar of a rule in one pack.
+void expect_refused(const std::string& frame, const std::vector<Fault>& faults) {
+  std::vector<std::string> schedules(faults.size());
+  for (size_t i = 0; i < faults.size(); ++i) schedules[i] = fmt::format("only = '{}.ics'", i);
+  const ScheduleSite site(schedules);
+  for (size_t i = 0; i < faults.size(); ++i)
+    site.folder().write(fmt::format("{}.ics", i), fmt::format(fmt::runtime(frame), faults[i].text));
+  const std::string said = site.refusal();
+  for (size_t i = 0; i < faults.size(); ++i) {
+    EXPECT_THAT(split(said, '\n'),
+                testing::Contains(AllOf(HasSubstr(fmt::format("site.toml:{}:", 5 * (i + 1))),
+                                        HasSubstr(fmt::format(" {}.ics:{}: ", i, faults[i].line)),
+                                        HasSubstr(faults[i].cause))));
+  }
 }
 
 TEST(Refusal, SaysHowToFixAnEntry) {
@@ -39,91 +51,82 @@ TEST(Refusal, SaysHowToFixAnEntry) {
 }
 
 TEST(Refusal, NamesTheLineOfABrokenFile) {
-  for (const auto& [text, line, cause] : std::vector<Fault>{
-           {"", 1, "empty"},
-           {"<!DOCTYPE html>", 1, "expected BEGIN:VCALENDAR"},
-           {std::string("\xFF\xFE"
-                        "B\0E\0",
-                        6),
-            1, "UTF-8"},
-           {"BEGIN:VCALENDAR\r\nX-A:b\r\n c\r\nBEGIN:VEVENT\r\nDTSTART:2027", 4, "cut short"},
-           {"BEGIN:VCALENDAR\nBEGIN:VEVENT\nDTSTA", 3, "cut short"},
-           {"BEGIN:VCALENDAR\nBEGIN:VEVENT\nEND:VCALENDAR", 3, "expected END:VEVENT"},
-           {"BEGIN:VCALENDAR\nBEGIN:VEVENT\nBEGIN:VEVENT", 3, "END missing"},
-           {calendar_of({}) + "BEGIN:VEVENT", 3, "expected BEGIN:VCALENDAR"},
-           {std::string(1'000'001, '\n'), 1'000'001, "limit"}}) {
-    expect_refused(text, line, cause);
-  }
+  expect_refused(
+      "{}", {{"", 1, "empty"},
+             {"<!DOCTYPE html>", 1, "expected BEGIN:VCALENDAR"},
+             {std::string("\xFF\xFE"
+                          "B\0E\0",
+                          6),
+              1, "UTF-8"},
+             {"BEGIN:VCALENDAR\r\nX-A:b\r\n c\r\nBEGIN:VEVENT\r\nDTSTART:2027", 4, "cut short"},
+             {"BEGIN:VCALENDAR\nBEGIN:VEVENT\nDTSTA", 3, "cut short"},
+             {"BEGIN:VCALENDAR\nBEGIN:VEVENT\nEND:VCALENDAR", 3, "expected END:VEVENT"},
+             {"BEGIN:VCALENDAR\nBEGIN:VEVENT\nBEGIN:VEVENT", 3, "END missing"},
+             {calendar_of({}) + "BEGIN:VEVENT", 3, "expected BEGIN:VCALENDAR"},
+             {std::string(1'000'001, '\n'), 1'000'001, "limit"}});
 }
 
 TEST(Refusal, NamesTheLineOfABadEvent) {
   const std::string start = "DTSTART:20270104T090000\n";
-  for (const auto& [text, line, cause] : std::vector<Fault>{
-           {"SUMMARY:x", 2, "no DTSTART"},
-           {"DTSTART:", 3, "is not a date"},
-           {"DTSTART:01/02/2027", 3, "is not a date"},
-           {"DTSTART:20270230", 3, "does not exist"},
-           {"DTSTART:20270104T250000", 3, "does not exist"},
-           {"DTSTART:20270104T0900", 3, "is not a date"},
-           {"DTSTART:20270104T09000Z", 3, "is not a date"},
-           {"DTSTART;TZID=Mars/Olympus:20270104T090000", 3, "unknown time zone `Mars/Olympus`"},
-           {"DTSTART;TZID=../zoneinfo/Japan:20270104T090000", 3, "unknown time zone"},
-           {start + start, 4, "second DTSTART"},
-           {start + "DTEND:20270104T080000", 4, "ends before it starts"},
-           {start + "DTEND:20270105", 4, "both be dates"},
-           {start + "DTEND:20270104T100000\nDURATION:PT2H", 5, "disagree"},
-           {start + "DURATION:-PT1H", 4, "negative"},
-           {start + "DURATION:PT1.5H", 4, "not a duration"},
-           {start + "DURATION:PT1H30", 4, "not a duration"},
-           {start + "DURATION:P1M", 4, "not a duration"},
-           {start + "DURATION:P999999999W", 4, "10,000 years"},
-           {start + "EXDATE:20270105T090000,soon", 4, "is not a date"},
-           {start + "EXRULE:FREQ=DAILY", 4, "not supported"},
-           {start + "RECURRENCE-ID;RANGE=THISANDFUTURE:20270104T090000", 4, "not supported"}}) {
-    expect_refused(calendar_of({text}), line, cause);
-  }
+  expect_refused(
+      calendar_of({"{}"}),
+      {{"SUMMARY:x", 2, "no DTSTART"},
+       {"DTSTART:", 3, "is not a date"},
+       {"DTSTART:01/02/2027", 3, "is not a date"},
+       {"DTSTART:20270230", 3, "does not exist"},
+       {"DTSTART:20270104T250000", 3, "does not exist"},
+       {"DTSTART:20270104T0900", 3, "is not a date"},
+       {"DTSTART:20270104T09000Z", 3, "is not a date"},
+       {"DTSTART;TZID=Mars/Olympus:20270104T090000", 3, "unknown time zone `Mars/Olympus`"},
+       {"DTSTART;TZID=../zoneinfo/Japan:20270104T090000", 3, "unknown time zone"},
+       {start + start, 4, "second DTSTART"},
+       {start + "DTEND:20270104T080000", 4, "ends before it starts"},
+       {start + "DTEND:20270105", 4, "both be dates"},
+       {start + "DTEND:20270104T100000\nDURATION:PT2H", 5, "disagree"},
+       {start + "DURATION:-PT1H", 4, "negative"},
+       {start + "DURATION:PT1.5H", 4, "not a duration"},
+       {start + "DURATION:PT1H30", 4, "not a duration"},
+       {start + "DURATION:P1M", 4, "not a duration"},
+       {start + "DURATION:P999999999W", 4, "10,000 years"},
+       {start + "EXDATE:20270105T090000,soon", 4, "is not a date"},
+       {start + "EXRULE:FREQ=DAILY", 4, "not supported"},
+       {start + "RECURRENCE-ID;RANGE=THISANDFUTURE:20270104T090000", 4, "not supported"}});
 }
 
 TEST(Refusal, NamesTheLineOfABadOrUnboundedRule) {
-  for (const auto& [rule, cause] : std::vector<std::pair<std::string, std::string>>{
-           {"FREQ=FORTNIGHTLY", "not a valid"},
-           {"BYDAY=MO", "not a valid"},
-           {"FREQ=WEEKLY;BYDAY=XX", "not a valid"},
-           {"FREQ=WEEKLY;BYDAYS=MO", "not a valid"},
-           {"FREQ=WEEKLY;BYDAY=2MO", "FREQ=MONTHLY"},
-           {"FREQ=DAILY;COUNT=0", "not a valid"},
-           {"FREQ=DAILY;INTERVAL=0", "INTERVAL"},
-           {"FREQ=DAILY;INTERVAL=65537", "INTERVAL"},
-           {"FREQ=DAILY;UNTIL=20271301", "does not exist"},
-           {"FREQ=DAILY;UNTIL=2027", "not a valid"},
-           {"FREQ=YEARLY;BYMONTH=13", "BYMONTH=13"},
-           {"FREQ=MONTHLY;BYMONTHDAY=0", "BYMONTHDAY=0"},
-           {"RSCALE=CHINESE;FREQ=YEARLY", "RSCALE"},
-           {"FREQ=SECONDLY", "1,440 times a day"},
-           {"FREQ=SECONDLY;UNTIL=20990101T000000Z", "1,440 times a day"},
-           {"FREQ=DAILY;COUNT=999999999", "100,000"},
-           {"FREQ=DAILY;COUNT=4294967297", "not a valid"},
-           {"FREQ=DAILY;COUNT=2X", "not a valid"},
-           {"FREQ=MONTHLY;BYDAY=8193MO", "not a valid"},
-           {"FREQ=WEEKLY;;BYDAY=TU", "not a valid"},
-           {"FREQ=MINUTELY\nDURATION:P1000D", "too much work"},
-           {"FREQ=SECONDLY;COUNT=2;BYSETPOS=2,3,4,5,6,7,8,9,10,11", "too much work"}}) {
-    expect_refused(calendar_of({"DTSTART:20270104T090000\nRRULE:" + rule}), 4, cause);
-  }
+  expect_refused(calendar_of({"DTSTART:20270104T090000\nRRULE:{}"}),
+                 {{"FREQ=FORTNIGHTLY", 4, "not a valid"},
+                  {"BYDAY=MO", 4, "not a valid"},
+                  {"FREQ=WEEKLY;BYDAY=XX", 4, "not a valid"},
+                  {"FREQ=WEEKLY;BYDAYS=MO", 4, "not a valid"},
+                  {"FREQ=WEEKLY;BYDAY=2MO", 4, "FREQ=MONTHLY"},
+                  {"FREQ=DAILY;COUNT=0", 4, "not a valid"},
+                  {"FREQ=DAILY;INTERVAL=0", 4, "INTERVAL"},
+                  {"FREQ=DAILY;INTERVAL=65537", 4, "INTERVAL"},
+                  {"FREQ=DAILY;UNTIL=20271301", 4, "does not exist"},
+                  {"FREQ=DAILY;UNTIL=2027", 4, "not a valid"},
+                  {"FREQ=YEARLY;BYMONTH=13", 4, "BYMONTH=13"},
+                  {"FREQ=MONTHLY;BYMONTHDAY=0", 4, "BYMONTHDAY=0"},
+                  {"RSCALE=CHINESE;FREQ=YEARLY", 4, "RSCALE"},
+                  {"FREQ=SECONDLY", 4, "1,440 times a day"},
+                  {"FREQ=SECONDLY;UNTIL=20990101T000000Z", 4, "1,440 times a day"},
+                  {"FREQ=DAILY;COUNT=999999999", 4, "100,000"},
+                  {"FREQ=DAILY;COUNT=4294967297", 4, "not a valid"},
+                  {"FREQ=DAILY;COUNT=2X", 4, "not a valid"},
+                  {"FREQ=MONTHLY;BYDAY=8193MO", 4, "not a valid"},
+                  {"FREQ=WEEKLY;;BYDAY=TU", 4, "not a valid"},
+                  {"FREQ=MINUTELY\nDURATION:P1000D", 4, "too much work"},
+                  {"FREQ=SECONDLY;COUNT=2;BYSETPOS=2,3,4,5,6,7,8,9,10,11", 4, "too much work"}});
 }
 
 TEST(Refusal, NamesTheLineOfABadZone) {
   const std::string part = "BEGIN:STANDARD\nDTSTART:19700101T000000\nTZOFFSETFROM:+0100\n";
-  for (const auto& [text, line, cause] : std::vector<Fault>{
-           {"", 2, "no STANDARD"},
-           {part + "END:STANDARD", 4, "no TZOFFSETTO"},
-           {part + "TZOFFSETTO:1\nEND:STANDARD", 7, "not an offset"},
-           {part + "TZOFFSETTO:+0100\nRRULE:FREQ=SECONDLY\nEND:STANDARD", 8, "too often"}}) {
-    expect_refused("BEGIN:VCALENDAR\nBEGIN:VTIMEZONE\nTZID:Ours\n" + text +
-                       "\nEND:VTIMEZONE\nEND:VCALENDAR\n" +
-                       calendar_of({"DTSTART;TZID=Ours:20270104T090000"}),
-                   line, cause);
-  }
+  expect_refused("BEGIN:VCALENDAR\nBEGIN:VTIMEZONE\nTZID:Ours\n{}\nEND:VTIMEZONE\nEND:VCALENDAR\n" +
+                     calendar_of({"DTSTART;TZID=Ours:20270104T090000"}),
+                 {{"", 2, "no STANDARD"},
+                  {part + "END:STANDARD", 4, "no TZOFFSETTO"},
+                  {part + "TZOFFSETTO:1\nEND:STANDARD", 7, "not an offset"},
+                  {part + "TZOFFSETTO:+0100\nRRULE:FREQ=SECONDLY\nEND:STANDARD", 8, "too often"}});
 }
 
 }  // namespace
