@@ -146,8 +146,8 @@ TEST(Model, AgreesDayByDayAcrossClockChanges) {
                                           {"Pacific/Apia", cctz::civil_day(2011, 12, 26)}};
   for (const Stretch& stretch : stretches) {
     std::vector<Model> models;
-    std::vector<std::string> tables;
-    for (size_t i = 0; i < 25; ++i) tables.push_back(models.emplace_back(stretch).table(i));
+    std::vector<std::string> tables(25);
+    for (size_t i = 0; i < tables.size(); ++i) tables[i] = models.emplace_back(stretch).table(i);
     const ScheduleSite site(tables, "", stretch.zone);
     for (size_t i = 0; i < models.size(); ++i) {
       site.folder().write(fmt::format("only{}.ics", i), calendar_of(models[i].only.events));
