@@ -17,9 +17,10 @@ class Demo {
 
   // Through a pipe, which ends only if nothing that stays behind holds it open.
   Result call(const std::string& argument) const {
-    return run({"env", "PATH=/usr/bin:/bin", "BUILD=" BUILD_FOLDER, "DEMO_FOLDER=" + folder_.path(),
-                "DEMO_PORT=" + std::to_string(port_), "bash", "-o", "pipefail", "-c",
-                "\"$0\" \"$1\" 2>&1 | cat", SOURCE_FOLDER "/tools/demo", argument});
+    return run({"env", "PATH=/usr/bin:/bin", std::string("BUILD=") + BUILD_FOLDER,
+                "DEMO_FOLDER=" + folder_.path(), "DEMO_PORT=" + std::to_string(port_), "bash", "-o",
+                "pipefail", "-c", R"("$0" "$1" 2>&1 | cat)",
+                std::string(SOURCE_FOLDER) + "/tools/demo", argument});
   }
 
  private:

@@ -15,10 +15,10 @@ using testing::IsEmpty;
 using testing::Not;
 using Texts = std::vector<std::string>;
 
-inline const std::string buttons = "subscribe = ['buttons/#']\n";
+inline constexpr const char* buttons = "subscribe = ['buttons/#']\n";
 
 // Answers a press with a message on bell/.
-inline const std::string ring_rule = R"(
+inline constexpr const char* ring_rule = R"(
 [[rule]]
 id = "ring"
 on = "bus/buttons/{name}"

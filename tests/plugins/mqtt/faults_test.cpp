@@ -174,7 +174,7 @@ TEST(InTheHost, TwoDevicesKeepTheirFaultsApart) {
 
 TEST(InTheHost, TwoDevicesOnOneBrokerHaveASessionEach) {
   const Mosquitto broker;
-  const std::string options = buttons + "isolate = false\n";
+  const std::string options = std::string(buttons) + "isolate = false\n";
   LiveSite site(broker.device() + options + broker.device("other") + options);
   ASSERT_TRUE(comes_online(site) && comes_online(site, "other"));
   site.stop();

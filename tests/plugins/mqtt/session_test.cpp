@@ -170,7 +170,8 @@ TEST(Reload, ChangesFiltersAndOutputsOnTheSameConnection) {
   LiveSite site(broker.device() + "subscribe = 'old/#'\nqos = 0\n");
   ASSERT_TRUE(comes_online(site));
   broker.retain("sensors/temp", "20");
-  const std::string options = buttons + "points = 'sensors/#'\noutputs.lamp.topic = 'out/lamp'\n";
+  const std::string options =
+      std::string(buttons) + "points = 'sensors/#'\noutputs.lamp.topic = 'out/lamp'\n";
   ASSERT_EQ(site.reload(broker.device() + options + R"(
 [[rule]]
 id = "light"
