@@ -1,9 +1,9 @@
 #include "sip/sdp.hpp"
 
 #include <fmt/format.h>
-#include <sofia-sip/sdp.h>
 
-#include <memory>
+#include <iterator>
+#include <sstream>
 
 #include <belfry/text.hpp>
 
@@ -12,37 +12,66 @@ namespace {
 
 using namespace audio;
 
-bool agree(const sdp_media_t& stream, Agreement& agreement) {
-  if (stream.m_type != sdp_media_audio || stream.m_proto != sdp_proto_rtp) return false;
-  const sdp_connection_t* connection = sdp_media_connections(&stream);
-  if (connection == nullptr || connection->c_address == nullptr) return false;
-  const auto address = Endpoint::parse(connection->c_address);
-  if (!address || stream.m_port == 0 || stream.m_port > UINT16_MAX) return false;
+// What a description says of one stream.
+struct Stream {
+  std::vector<std::string> fields;  // kind, port, protocol, and then formats
+  std::optional<Endpoint> address;
+  std::string direction = "sendrecv";
+  std::optional<int> key_payload_type;
+};
 
-  std::optional<Codec> codec;
-  std::optional<int> keys;
-  for (const sdp_rtpmap_t* map = stream.m_rtpmaps; map != nullptr; map = map->rm_next) {
-    const auto type = static_cast<Codec>(map->rm_pt);
-    if (!codec && (type == Codec::pcmu || type == Codec::pcma)) codec = type;
-    if (map->rm_rate == sample_rate && ascii_lower(map->rm_encoding) == "telephone-event") {
-      keys = static_cast<int>(map->rm_pt);
+constexpr std::array directions{"sendrecv", "sendonly", "recvonly", "inactive"};
+
+std::vector<std::string> words_of(std::string_view text) {
+  std::istringstream words{std::string(text)};
+  return {std::istream_iterator<std::string>(words), {}};
+}
+
+// Not with sdp_parse(), which on a line such as "m=image 9 udptl @" takes memory without end.
+std::vector<Stream> streams_of(std::string_view description) {
+  Stream session;
+  std::vector<Stream> streams;
+  for (const std::string_view raw : split(description, '\n')) {
+    const std::string_view line = trim(raw);
+    const auto words = words_of(line.substr(std::min<size_t>(2, line.size())));
+    if (line.starts_with("m=")) {
+      if (words.size() < 4) throw std::runtime_error("its description of the audio is malformed");
+      streams.emplace_back(session).fields = words;
+    }
+    Stream& stream = streams.empty() ? session : streams.back();
+    if (line.starts_with("c=") && words.size() == 3) stream.address = Endpoint::parse(words[2]);
+    if (!line.starts_with("a=") || words.empty()) continue;
+    if (std::ranges::count(directions, words[0]) > 0) stream.direction = words[0];
+    if (words[0].starts_with("rtpmap:") &&
+        ascii_lower(words.back()).starts_with("telephone-event/8000")) {
+      const std::string_view type = split(words[0], ':').back();
+      if (std::ranges::count(stream.fields, type) > 0)
+        stream.key_payload_type = parse_number(type, 127);
     }
   }
-  if (!codec) return false;
+  return streams;
+}
 
-  constexpr std::array opposites{"inactive", "recvonly", "sendonly", "sendrecv"};
-  const bool listens = (stream.m_mode & sdp_recvonly) != 0 && !address->is_any();
-  if (listens) agreement.address = address->with_port(stream.m_port);
-  agreement.codec = *codec;
-  agreement.key_payload_type = keys;
-  agreement.direction = opposites.at(stream.m_mode);
+bool agree(const Stream& stream, Agreement& agreement) {
+  const auto& fields = stream.fields;
+  const unsigned port = parse_number(split(fields[1], '/').front(), UINT16_MAX).value_or(0);
+  constexpr std::array g711{"0", "8"};
+  const auto codec = std::find_first_of(fields.begin() + 3, fields.end(), g711.begin(), g711.end());
+  if (fields[0] != "audio" || port == 0 || fields[2] != "RTP/AVP" || codec == fields.end() ||
+      !stream.address) {
+    return false;
+  }
+  const bool listens = stream.direction.find("recv") != std::string::npos;
+  if (listens && !stream.address->is_any()) agreement.address = stream.address->with_port(port);
+  agreement.codec = *codec == "0" ? Codec::pcmu : Codec::pcma;
+  agreement.key_payload_type = stream.key_payload_type;
+  agreement.direction = stream.direction;
+  if (stream.direction.ends_with("only")) agreement.direction = listens ? "sendonly" : "recvonly";
   return true;
 }
 
-std::string turned_down(const sdp_media_t& stream) {
-  std::string format = stream.m_format != nullptr ? stream.m_format->l_text : "0";
-  if (stream.m_rtpmaps != nullptr) format = std::to_string(stream.m_rtpmaps->rm_pt);
-  return fmt::format("m={} 0 {} {}\r\n", stream.m_type_name, stream.m_proto_name, format);
+std::string turned_down(const Stream& stream) {
+  return fmt::format("m={} 0 {} {}\r\n", stream.fields[0], stream.fields[2], stream.fields[3]);
 }
 
 std::string network_of(const Endpoint& local) {
@@ -71,19 +100,13 @@ std::string stream_lines(const Endpoint& local, std::initializer_list<Codec> cod
 }  // namespace
 
 Agreement read_sdp(std::string_view description) {
-  const std::unique_ptr<sdp_parser_t, void (*)(sdp_parser_t*)> parser(
-      sdp_parse(nullptr, description.data(), static_cast<issize_t>(description.size()), 0),
-      sdp_parser_free);
-  const sdp_session_t* session = sdp_session(parser.get());
-  if (session == nullptr) throw std::runtime_error("its description of the audio is malformed");
-
   Agreement agreement;
   bool agreed = false;
-  for (const sdp_media_t* stream = session->sdp_media; stream != nullptr; stream = stream->m_next) {
-    if (!agreed && agree(*stream, agreement)) {
+  for (const Stream& stream : streams_of(description)) {
+    if (!agreed && agree(stream, agreement)) {
       agreed = true;
     } else {
-      (agreed ? agreement.lines_after : agreement.lines_before) += turned_down(*stream);
+      (agreed ? agreement.lines_after : agreement.lines_before) += turned_down(stream);
     }
   }
   if (!agreed) throw std::runtime_error("it takes neither PCMU nor PCMA over plain RTP");

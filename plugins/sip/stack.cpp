@@ -7,6 +7,7 @@
 #include <sofia-sip/nta_stateless.h>
 #include <sofia-sip/sip_header.h>
 #include <sofia-sip/sip_status.h>
+#include <sofia-sip/sresolv.h>
 #include <sofia-sip/su_log.h>
 #include <sofia-sip/tport_tag.h>
 
@@ -37,6 +38,21 @@ std::string line_of(const msg_header_t* header) {
   std::string line(msg_header_e(nullptr, 0, header, 0) + 8, '\0');
   line.resize(msg_header_e(line.data(), static_cast<isize_t>(line.size()), header, 0));
   return line;
+}
+
+// Where a dialog's requests go, unless that is a name. sofia-sip's resolver never returns when
+// there is no route to the name servers, so for a name the peer that we know stands in.
+Peer next_hop(nta_leg_t* dialog, const Peer& known) {
+  const sip_route_t* route = nullptr;
+  const sip_contact_t* target = nullptr;
+  nta_leg_get_route(dialog, &route, &target);
+  if (route == nullptr && target == nullptr) return known;
+  const url_t* url = route != nullptr ? route->r_url : target->m_url;
+  if (url->url_host == nullptr) return known;
+  const auto address = Endpoint::parse(fmt::format("{}:{}", url->url_host, url_port(url)));
+  if (!address) return known;
+  const std::string parameters = ascii_lower(url->url_params != nullptr ? url->url_params : "");
+  return {*address, parameters.find("transport=tcp") != std::string::npos};
 }
 
 su_root_t* new_root() {
@@ -121,6 +137,7 @@ Stack::Stack(const Endpoint& listen, RequestHandler on_request)
     Message message(raw);
     const su_addrinfo_t& source = *msg_addrinfo(raw);
     if (sip->sip_request != nullptr && sip->sip_request->rq_method != sip_method_ack) {
+      sip->sip_via->v_maddr = nullptr;  // or the sender could have the reply sent anywhere
       const Peer peer{Endpoint(source.ai_addr), source.ai_socktype == SOCK_STREAM};
       reinterpret_cast<Stack*>(self)->on_request_(std::move(message), peer);
     }
@@ -128,9 +145,9 @@ Stack::Stack(const Endpoint& listen, RequestHandler on_request)
   };
   // NOLINTNEXTLINE(performance-no-int-to-ptr): sofia-sip's way to say "bind nothing yet"
   const auto* const no_address = reinterpret_cast<const url_string_t*>(intptr_t{-1});
-  agent_.reset(nta_agent_create(root_.get(), no_address, receive,
-                                reinterpret_cast<nta_agent_magic_t*>(this), NTATAG_UA(1),
-                                NTATAG_MAXSIZE(65536), NTATAG_UDP_MTU(65535), TAG_END()));
+  agent_.reset(nta_agent_create(
+      root_.get(), no_address, receive, reinterpret_cast<nta_agent_magic_t*>(this), NTATAG_UA(1),
+      NTATAG_MAXSIZE(65536), NTATAG_UDP_MTU(65535), SRESTAG_RESOLV_CONF("/dev/null"), TAG_END()));
   // One by one, as sofia-sip crashes on a list of transports.
   for (const char* transport : {"udp", "tcp"}) {
     if (nta_agent_add_tport(agent(), URL_STRING_MAKE(binding(listen, transport).c_str()),
@@ -182,16 +199,15 @@ Outgoing Stack::send(nta_leg_t* leg, const Request& request, ResponseHandler* on
     if (sip != nullptr) (*reinterpret_cast<ResponseHandler*>(handler))(*sip);
     return 0;
   };
-  const Peer& peer = request.peer;
+  const Peer peer = request.in_dialog ? next_hop(leg, request.peer) : request.peer;
   const std::string route = fmt::format("sip:{}{}", peer.address.text(), transport_parameter(peer));
-  const std::string via =
-      fmt::format("SIP/2.0/{} {};rport", peer.tcp ? "TCP" : "UDP", address_for(peer).text());
+  const std::string via = fmt::format("SIP/2.0/{} {};rport", peer.tcp ? "TCP" : "UDP",
+                                      address_for(request.peer).text());
   Outgoing sent(nta_outgoing_tcreate(
       leg, on_response != nullptr ? respond : nullptr,
-      reinterpret_cast<nta_outgoing_magic_t*>(on_response),
-      request.in_dialog ? nullptr : URL_STRING_MAKE(route.c_str()), request.method,
-      sip_method_name(request.method, ""), nullptr, NTATAG_USER_VIA(1), SIPTAG_VIA_STR(via.c_str()),
-      SIPTAG_USER_AGENT_STR(user_agent),
+      reinterpret_cast<nta_outgoing_magic_t*>(on_response), URL_STRING_MAKE(route.c_str()),
+      request.method, sip_method_name(request.method, ""), nullptr, NTATAG_USER_VIA(1),
+      SIPTAG_VIA_STR(via.c_str()), SIPTAG_USER_AGENT_STR(user_agent),
       TAG_IF(!request.headers.empty(), SIPTAG_HEADER_STR(request.headers.c_str())),
       TAG_IF(!request.sdp.empty(), SIPTAG_CONTENT_TYPE_STR("application/sdp")),
       TAG_IF(!request.sdp.empty(), SIPTAG_PAYLOAD_STR(request.sdp.c_str())), TAG_END()));

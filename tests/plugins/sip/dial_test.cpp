@@ -139,6 +139,25 @@ TEST_F(Dial, AMalformedPacketCostsOnlyItself) {
   EXPECT_EQ(site->pid_of("phones"), before);
 }
 
+TEST_F(Dial, AStreamThatMakesNoSenseIsTurnedDownAndTheAudioIsTaken) {
+  start();
+  for (const char* formats : {"@", "a//b", "t38 \"", "\xFF"}) {
+    const std::string offer = phone.sdp() + "m=image 9 udptl " + formats + "\r\na=\r\nc\r\n";
+    EXPECT_THAT(phone.ask(phone.invite("1", offer)),
+                AllOf(HasSubstr("RTP/AVP 0 96\r\n"), HasSubstr("m=image 0 udptl ")));
+  }
+}
+
+TEST_F(Dial, RepliesAndTheHangUpGoToTheCallerWithNoNameLookedUp) {
+  start();
+  phone.send(replaced(phone.invite("2"), ";branch", ";maddr=127.0.0.9;branch"));
+  EXPECT_THAT(phone.await("SIP/2.0 200"), HasSubstr("To: <sip:2@"));
+
+  Phone named(port);
+  ASSERT_EQ(named.dial(replaced(named.invite("1"), "phone@127.0.0.1", "phone@pbx.invalid")), 200);
+  EXPECT_THAT(named.await("BYE"), StartsWith("BYE sip:phone@pbx.invalid:"));
+}
+
 TEST_F(Dial, CountsEvenWithNoCodecInCommonOrNoPortFree) {
   const int only = free_port();
   start(fmt::format("rtp_ports = '{}-{}'\ncollect.0.digits = 1", only, only + 1));
