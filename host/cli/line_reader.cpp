@@ -14,7 +14,7 @@ LineReader::LineReader(std::string path, std::function<void()> before_reading)
       before_reading_(std::move(before_reading)),
       file_(path_ == "-" ? dup(STDIN_FILENO) : open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
   if (file_.get() < 0)
-    throw std::system_error(errno, std::generic_category(), "cannot read " + path_);
+    throw_errno("cannot read " + path_);
   struct stat about{};
   if (fstat(file_.get(), &about) == 0 && S_ISREG(about.st_mode))
     file_size_ = static_cast<size_t>(about.st_size);
@@ -24,7 +24,7 @@ bool LineReader::read_more() {
   before_reading_();
   std::array<char, 65536> block;
   const ssize_t size = TEMP_FAILURE_RETRY(read(file_.get(), block.data(), block.size()));
-  if (size < 0) throw std::system_error(errno, std::generic_category(), "cannot read " + path_);
+  if (size < 0) throw_errno("cannot read " + path_);
   buffer_.append(block.data(), static_cast<size_t>(size));
   bytes_read_ += static_cast<size_t>(size);
   return size > 0;

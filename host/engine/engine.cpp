@@ -80,6 +80,11 @@ void Engine::report(const Value& point, Value value, bool initial, Mode mode) {
   advance_to(now());
 }
 
+void Engine::part_recovered(std::string_view device) {
+  core_->device_returned(device);
+  advance_to(now());
+}
+
 void Engine::forget_points_of(std::string_view device) {
   for (const std::string& name : core_->points.known_of(device)) report(name, {}, false);
 }

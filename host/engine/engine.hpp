@@ -55,6 +55,8 @@ class Engine {
   uint64_t signal(Value name, Value fields, Mode mode);
   void announce(const Value& name, Value fields);
   void report(const Value& point, Value value, bool initial, Mode mode = Mode::live);
+  // A part of a device that stayed online works again, such as one unit of a line.
+  void part_recovered(std::string_view device);
   void forget_points_of(std::string_view device);
   // These return the names of the alarms that they reached.
   Value acknowledge(std::string_view alarms, const Value& by, Mode mode);

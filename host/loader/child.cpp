@@ -45,7 +45,7 @@ pid_t spawn(std::string plugin_file, std::string label, int socket) {
 Child::Child(const std::string& plugin_file, const std::string& label, bool isolate) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot make a socket");
+    throw_errno("cannot make a socket");
   }
   socket_ = Descriptor(ends[0]);
   Descriptor theirs(ends[1]);

@@ -7,8 +7,8 @@
 namespace belfry {
 namespace {
 
-void say(void* wire, std::initializer_list<Member> message) {
-  static_cast<Wire*>(wire)->send(Value::object(message));
+void say(void* wire, std::initializer_list<Member> message, bool more = false) {
+  static_cast<Wire*>(wire)->send(Value::object(message), more);
 }
 
 Value text(const char* maybe) { return maybe != nullptr ? maybe : ""; }
@@ -29,7 +29,7 @@ belfry_device_host host_on(Wire& wire) {
     say(to, {{"say", "report"},
              {"name", text(point)},
              {"value", Value::copy_of(value)},
-             {"flags", flags}});
+             {"flags", flags}}, (flags & BELFRY_REPORT_MORE) != 0);
   };
   host.health = [](void* to, bool online, const char* reason) {
     say(to, {{"say", "health"}, {"online", online}, {"text", text(reason)}});

@@ -11,9 +11,7 @@
 
 namespace belfry {
 
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
-}
+constexpr size_t block_size = 16384;
 
 void Inbox::add(std::string_view bytes) {
   bytes_.erase(0, taken_);
@@ -40,22 +38,22 @@ void append_message(std::string& out, const Value& message) {
   out += '\n';
 }
 
-bool Wire::send(const Value& message) {
-  std::string line;
-  line.reserve(256);
-  append_message(line, message);
+bool Wire::send(const Value& message, bool more) {
   const std::scoped_lock lock(sending_);
-  for (std::string_view rest = line; !rest.empty();) {
-    const ssize_t sent =
-        TEMP_FAILURE_RETRY(::send(socket_.get(), rest.data(), rest.size(), MSG_NOSIGNAL));
-    if (sent < 0) return false;
+  append_message(output_, message);
+  if (more && output_.size() < block_size) return true;
+  std::string_view rest = output_;
+  while (!rest.empty()) {
+    const ssize_t sent = TEMP_FAILURE_RETRY(::send(socket_.get(), rest.data(), rest.size(), MSG_NOSIGNAL));
+    if (sent < 0) break;
     rest.remove_prefix(static_cast<size_t>(sent));
   }
-  return true;
+  output_.clear();
+  return rest.empty();
 }
 
 std::optional<Value> Wire::receive(std::optional<Duration> patience) {
-  std::array<char, 16384> block;
+  std::array<char, block_size> block;
   while (true) {
     if (auto message = inbox_.take()) return message;
     pollfd wanted{socket_.get(), POLLIN, 0};

@@ -5,27 +5,10 @@
 #include <optional>
 #include <string>
 
+#include <belfry/descriptor.hpp>
 #include <belfry/time.hpp>
 
 namespace belfry {
-
-// A file descriptor that closes when this goes.
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(other.release()) {}
-  Descriptor& operator=(Descriptor other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor();
-
-  int get() const { return number_; }
-  int release() { return std::exchange(number_, -1); }
-
- private:
-  int number_;
-};
 
 // Cuts a stream of bytes into messages.
 class Inbox {
@@ -49,8 +32,8 @@ class Wire {
  public:
   explicit Wire(Descriptor socket) : socket_(std::move(socket)) {}
 
-  // False if the other side has gone.
-  bool send(const Value& message);
+  // False if the other side has gone. With `more`, it may wait for the next message.
+  bool send(const Value& message, bool more = false);
   // Nothing if the other side has gone, or is silent for that long.
   std::optional<Value> receive(std::optional<Duration> patience = std::nullopt);
 
@@ -58,6 +41,7 @@ class Wire {
   Descriptor socket_;
   Inbox inbox_;
   std::mutex sending_;
+  std::string output_;
 };
 
 }  // namespace belfry

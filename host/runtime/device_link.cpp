@@ -238,7 +238,9 @@ void DeviceLink::hear_input(const Value& message, bool is_event) {
 
 void DeviceLink::hear_trouble(const std::string& part, std::string_view text) {
   if (text.empty()) {
-    if (troubles_.erase(part) != 0) services_.journal.note(name_, part + " has recovered");
+    if (troubles_.erase(part) == 0) return;
+    services_.journal.note(name_, part + " has recovered");
+    if (online_ == true) services_.engine.part_recovered(name_);
   } else if (troubles_.size() < most_troubles && std::exchange(troubles_[part], text) != text) {
     services_.journal.error(name_, fmt::format("{}: {}", part, text));
   }

@@ -21,10 +21,6 @@ namespace fs = std::filesystem;
 
 constexpr const char* socket_name = "control.sock";
 
-[[noreturn]] void fail(const std::string& what) {
-  throw std::system_error(errno, std::generic_category(), what);
-}
-
 // A socket's path may have only 107 bytes, so it is reached through the open folder.
 int reach_socket(decltype(bind)* call, const Descriptor& socket, const Descriptor& folder) {
   sockaddr_un address{AF_UNIX, {}};
@@ -52,7 +48,7 @@ std::optional<Descriptor> connect_to_site(const std::string& folder) {
   const Descriptor opened(open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
   Descriptor socket = unix_socket();
   if (opened.get() >= 0 && reach_socket(call, socket, opened) == 0) return socket;
-  if (errno != ENOENT && errno != ECONNREFUSED) fail("cannot reach the belfry in " + folder);
+  if (errno != ENOENT && errno != ECONNREFUSED) throw_errno("cannot reach the belfry in " + folder);
   return std::nullopt;
 }
 
@@ -62,7 +58,7 @@ StateFolder::StateFolder(const std::string& path) {
   if (!error) path_ = fs::canonical(path, error);
   if (error) throw std::system_error(error, "cannot make the state folder " + path);
   folder_ = Descriptor(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (folder_.get() < 0) fail("cannot open the state folder " + path);
+  if (folder_.get() < 0) throw_errno("cannot open the state folder " + path);
   if (flock(folder_.get(), LOCK_EX | LOCK_NB) != 0) {
     throw std::runtime_error("another belfry is running with the state folder " + path);
   }
@@ -83,7 +79,7 @@ Descriptor StateFolder::listen() const {
   if (reach_socket(bind, socket, folder_) != 0 ||
       fchmodat(folder_.get(), socket_name, 0660, 0) != 0 ||
       ::listen(socket.get(), SOMAXCONN) != 0) {
-    fail("cannot make the control socket in " + path_);
+    throw_errno("cannot make the control socket in " + path_);
   }
   return socket;
 }

@@ -26,17 +26,20 @@ class Readings {
       const Value& last = told(point).value;
       if (value != last && !within_deadband(point, last, value)) report(point, value, now);
     }
+    publish();
   }
 
   // Reports what an output was read back as, however small the change.
   void take_read_back(const std::string& name, const Value& value) {
     report(*std::ranges::find(points_, name, &Point::name), value, Clock::now());
+    publish();
   }
 
   void make_unknown(std::span<const Point> points) {
     for (const Point& point : points) {
       if (!told(point).value.is_null()) report(point, {}, Clock::now());
     }
+    publish();
   }
 
   // Reports the unchanged points too, as alarms with `silent` take that for a sign of life.
@@ -47,6 +50,7 @@ class Readings {
       const Told& last = told(point);
       if (!last.value.is_null() && now - last.at >= soonest) report(point, last.value, now);
     }
+    publish();
   }
 
  private:
@@ -59,13 +63,18 @@ class Readings {
 
   void report(const Point& point, const Value& value, Clock::time_point now) {
     Told& last = told(point);
-    const bool initial = last.value.is_null();
-    reporter_.tell(&Host::report, point.name, value, initial);
+    news_.push_back({point.name.c_str(), value, last.value.is_null()});
     last = {value, now};
+  }
+
+  void publish() {
+    reporter_.tell(&Host::report_all, news_);
+    news_.clear();
   }
 
   std::vector<Point> points_;
   std::vector<Told> told_;
+  std::vector<Report> news_;
   Reporter& reporter_;
 };
 

@@ -77,6 +77,18 @@ TEST(Dispatch, ABlockingOperationIsNoHangAndATimeoutCountsFromTheStart) {
   EXPECT_EQ(site.errors(), "");
 }
 
+TEST(Dispatch, APartThatRecoversBringsRetriesForward) {
+  LiveSite site(R"(device.p.type = "puppet"
+    rule = [{ id = "r", on = "go", do = { action = "p.act", how = "{how}", retry = ["1h"] } }])");
+  site.emit("go", {"how=break"});
+  site.emit("go", {"how=retry"});
+  ASSERT_TRUE(journals(site, "did not get through"));
+  EXPECT_THAT(site.command({"status"}).out, HasSubstr("unit 3: no answer"));
+  site.emit("go", {"how=mend"});
+  ASSERT_TRUE(reaches(site, "p/act", 4));
+  EXPECT_THAT(fields_of(site, "p/act", "how"), ElementsAre("break", "retry", "mend", "retry"));
+}
+
 TEST(Dispatch, SecretsReachTheDeviceAndNothingElse) {
   LiveSite site(R"(
     device.p = { type = "puppet", token = { env = "TOKEN" } }

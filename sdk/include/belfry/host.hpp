@@ -1,6 +1,7 @@
 // What a device says to belfry. belfry/c/device.h has the contract of each call.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <string>
 
@@ -24,6 +25,12 @@ struct ParsedJson {
   const char* error = nullptr;
 };
 
+struct Report {
+  const char* point;
+  Value value;
+  bool initial = false;
+};
+
 // A handle that any thread may copy and use until the device's destructor returns.
 class Host {
  public:
@@ -34,8 +41,14 @@ class Host {
     raw_->event(raw_->context, signal.c_str(), fields.c_value(), flags, receipt);
   }
   void report(const std::string& point, const Value& value, bool initial = false) const {
-    raw_->report(raw_->context, point.c_str(), value.c_value(),
-                 initial ? uint32_t{BELFRY_REPORT_INITIAL} : 0);
+    report_all(std::array{Report{point.c_str(), value, initial}});
+  }
+  // Much cheaper than one at a time.
+  void report_all(std::span<const Report> reports) const {
+    for (const Report& it : reports) {
+      const uint32_t flags = (it.initial ? uint32_t{BELFRY_REPORT_INITIAL} : 0) | (&it != &reports.back() ? uint32_t{BELFRY_REPORT_MORE} : 0);
+      raw_->report(raw_->context, it.point, it.value.c_value(), flags);
+    }
   }
   void online() const { raw_->health(raw_->context, true, ""); }
   void offline(const std::string& why) const { raw_->health(raw_->context, false, why.c_str()); }

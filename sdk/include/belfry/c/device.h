@@ -18,8 +18,12 @@ enum { BELFRY_LOG_NOTE = 0, BELFRY_LOG_ERROR = 1 };
 
 enum { BELFRY_EVENT_DRILL = 1U << 0U };
 
-/* A first poll or a retained message: a state that was found, and no change that was seen. */
-enum { BELFRY_REPORT_INITIAL = 1U << 0U };
+enum {
+  /* A first poll or a retained message: a state that was found, and no change that was seen. */
+  BELFRY_REPORT_INITIAL = 1U << 0U,
+  /* Another report follows at once, so this one may wait to travel with it. */
+  BELFRY_REPORT_MORE = 1U << 1U,
+};
 
 /* Any thread may call these, from the start of `start` until `stop` returns. The host puts the
  * device's name and a slash before each signal and point. */
@@ -32,7 +36,8 @@ typedef struct belfry_device_host {
   void (*report)(void* context, const char* point, const belfry_value* value, uint32_t flags);
   /* While a device is offline its points are null, and the host answers `retry` for it. */
   void (*health)(void* context, bool online, const char* reason);
-  /* A standing fault of one part, such as "unit 3", for `belfry status`. Empty text ends it. */
+  /* A standing fault of one part, such as "unit 3", for `belfry status`. Empty text ends it,
+   * and the host then retries waiting actions as it does when the device comes online. */
   void (*trouble)(void* context, const char* part, const char* text);
   void (*log)(void* context, uint32_t level, const char* text);
   /* Exactly once for each attempt, a cancelled one too. */
@@ -111,7 +116,8 @@ typedef struct belfry_device_type {
   void (*check_action)(const struct belfry_device_type* type, const belfry_value* options,
                        const char* operation, const belfry_value* parameters,
                        const belfry_problems* problems);
-  /* Puts outputs to their initial values while no belfry is running. */
+  /* Puts outputs to their initial values while no belfry is running. A device that has this is
+   * also stopped in the usual way when the host is killed; any other dies with it. */
   void (*reset_outputs)(const struct belfry_device_type* type, const belfry_value* options,
                         const belfry_problems* problems);
 
