@@ -68,6 +68,7 @@ std::string state_of_alarm(const Value& alarm) {
   for (const char* flag : {"latched", "inhibited", "shelved"}) {
     if (alarm[flag].boolean()) state += std::string(", ") + flag;
   }
+  if (alarm["out_of_hours"].boolean()) state += ", out of hours";
   if (!alarm["clears_in_ms"].is_null()) state += ", clears in " + roughly(alarm["clears_in_ms"]);
   if (alarm["holds"].size() != 0)
     state += printable(fmt::format(", holds {}", fmt::join(texts_in(alarm["holds"]), " and ")));

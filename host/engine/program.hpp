@@ -53,6 +53,7 @@ struct AlarmSpec : Identity {
   std::optional<Duration> ack_lasts;
   std::vector<std::string> inhibited_by;
   Duration settle{};
+  std::string during;  // the named precondition outside which it keeps quiet, if any
   std::vector<Step> steps;
   std::vector<Hold> holds;
   SharedScript on_clear;

@@ -29,6 +29,8 @@ class AlarmReader {
       if (name && reader_.knows(reader_.alarm_ids, *name, "alarm", id.place))
         alarm_.inhibited_by.push_back(*name);
     }
+    alarm_.during = table_.text("during").value_or("");
+    if (!alarm_.during.empty()) reader_.use_in_during(alarm_.during, table_.find("during")->place);
     for (const Node& step : list("steps")) read_step(step);
     if (const Node* holds = table_.find("hold")) read_holds(*holds);
     alarm_.on_clear = read_script(reader_, table_.find("on_clear"));

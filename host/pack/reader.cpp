@@ -34,6 +34,10 @@ bool Reader::identity(Table& table, Identity& identity) const {
   return table.boolean("enabled").value_or(true);
 }
 
+void Reader::use_in_during(const std::string& stage, Place place) {
+  if (knows(stages, stage, "stage", place)) stages_in_during.emplace_back(place, stage);
+}
+
 void Reader::check_calls(const Expression& call, Place place) {
   if (call.kind != Expression::Kind::call || call.operands[0].kind != Expression::Kind::constant)
     return;
@@ -42,8 +46,8 @@ void Reader::check_calls(const Expression& call, Place place) {
     knows(lookups, name, "lookup", place);
   } else if (call.value == "rota") {
     knows(rotas, name, "rota", place);
-  } else if (call.value == "during" && knows(stages, name, "stage", place)) {
-    stages_in_during.emplace_back(place, name);
+  } else if (call.value == "during") {
+    use_in_during(name, place);
   } else if (call.value == "active" && call.compiled->pattern) {
     const Pattern::Segment& first = call.compiled->pattern->segments().front();
     if (first.kind == Pattern::Segment::Kind::literal)

@@ -61,6 +61,7 @@ struct Reader {
 
   // Reads `id`, `description`, `priority` and `enabled`, and returns the last.
   bool identity(Table& table, Identity& identity) const;
+  void use_in_during(const std::string& stage, Place place);
   Condition condition(const Node* node);
   Template text_template(const Node& node);
   std::vector<Pattern> patterns(const Node& node) const;

@@ -11,6 +11,7 @@ namespace belfry {
 namespace {
 
 constexpr size_t most_lines_shown = 20;
+constexpr size_t most_reasons_shown = 6;  // the latest
 
 class Transcript {
  public:
@@ -55,9 +56,9 @@ class Transcript {
     if (ran) result_.rules_that_ran.insert(line["rule"].string());
     if (outcome.is_null()) {
       lines_.push_back(std::move(line));
-    } else if (!ran && reasons_.size() < most_lines_shown) {
-      reasons_.push_back(fmt::format("on {}: {} {}: {}", line["signal"].text(), line["rule"].text(),
-                                     outcome.text(), line["reason"].text()));
+    } else if (!ran && !line["reason"].is_null()) {
+      if (reasons_.size() == most_reasons_shown) reasons_.erase(reasons_.begin());
+      reasons_.push_back(fmt::format("on {}: {}{}{}: {}", line["signal"].text(), line["rule"].text(), line["rule"].is_null() ? "" : " ", outcome.text(), line["reason"].text()));
     }
   }
 

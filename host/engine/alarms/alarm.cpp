@@ -17,7 +17,8 @@ Alarm::Alarm(Core& owner, Value id)
     : Durable(owner.ledger),
       core(owner),
       identity{std::move(id)},
-      inhibition_{{*this, Mode::live}, {*this, Mode::drill}} {}
+      inhibition_{{*this, Mode::live}, {*this, Mode::drill}},
+      minute_(owner.timers, this, Calls<&Alarm::minute_turned>()) {}
 
 std::string Alarm::instance_name(std::string_view key) const {
   return key_names_.empty() ? identity.id.string() : identity.id.string() + '/' + std::string(key);
@@ -35,7 +36,7 @@ bool Alarm::any_named(const Pattern& names, Mode mode,
     }
   }
   return instances[mode].any_of({spec->key, known}, [&](AlarmInstance& instance) {
-    return names.reaches(instance.name().text()) && visit(instance);
+    return names.reaches(instance.name()) && visit(instance);
   });
 }
 
@@ -111,6 +112,21 @@ void Alarm::update_inhibition(AlarmBatch& batch) {
   }
 }
 
+// A stage cannot tell when it will next be met, so it is asked each minute and before each step.
+void Alarm::update_hours(AlarmBatch& batch) {
+  const bool outside = !spec->during.empty() && core.during(spec->during, {}) == false;
+  if (!spec->during.empty() && !minute_.armed())
+    minute_.set_after(1min - core.timers.now(Clock::wall) % 1min);
+  if (std::exchange(out_of_hours_, outside) == outside) return;
+  for (const Mode mode : both_modes) refresh_all(mode, batch);
+}
+
+void Alarm::minute_turned() {
+  AlarmBatch batch{{identity.id, 0, core.events.fresh_chain()}};
+  update_hours(batch);
+  core.alarms.conclude(batch);
+}
+
 void Alarm::refresh_all(Mode mode, AlarmBatch& batch) {
   for (AlarmInstance* instance : instances[mode].all()) {
     if (instance->active()) instance->join(batch);
@@ -140,8 +156,7 @@ void Alarm::load(const AlarmSpec* new_spec, AlarmBatch& batch) {
         continue;
       }
       if (instance->active()) {
-        core.note(identity.id,
-                  instance->name().string() + " ended, as the new pack has no such alarm");
+        core.note(identity.id, instance->name() + " ended, as the new pack has no such alarm");
       }
       instance->discard(batch);
       instance->refresh(batch);
@@ -152,6 +167,7 @@ void Alarm::load(const AlarmSpec* new_spec, AlarmBatch& batch) {
 
   identity = *spec;
   key_names_ = spec->key.names;
+  update_hours(batch);
   touch();
   for (const std::string& key : spec->expected_keys) {
     AlarmInstance* known = instances.live.find(key);

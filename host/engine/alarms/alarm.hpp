@@ -21,6 +21,7 @@ class Alarm final : public Durable {
   bool inhibited(Mode mode) const {
     return inhibition_[mode].blocked || inhibition_[mode].settling.armed();
   }
+  bool out_of_hours() const { return out_of_hours_; }
   bool any_active(Mode mode) const { return active_count_[mode] != 0; }
   // Calls `visit`, in no order, for each instance that `names` reaches, until it returns true.
   bool any_named(const Pattern& names, Mode mode, const std::function<bool(AlarmInstance&)>& visit);
@@ -31,6 +32,7 @@ class Alarm final : public Durable {
   bool make_way_for(Mode mode, std::string_view key, AlarmBatch& batch);
   void count(Mode mode, int change, AlarmBatch& batch);
   void update_inhibition(AlarmBatch& batch);
+  void update_hours(AlarmBatch& batch);
 
   // A null spec means that the pack no longer has this alarm.
   void load(const AlarmSpec* new_spec, AlarmBatch& batch);
@@ -57,11 +59,14 @@ class Alarm final : public Durable {
 
   void hear_in(Mode mode, const Match* raise, const Match* clear, AlarmBatch& batch);
   void refresh_all(Mode mode, AlarmBatch& batch);
+  void minute_turned();
   Value save() const override;
 
   std::vector<std::string> key_names_;
   ByMode<int> active_count_{};
   ByMode<Inhibition> inhibition_;
+  bool out_of_hours_ = false;
+  Timer minute_;
 };
 
 }  // namespace belfry

@@ -16,12 +16,12 @@ AlarmInstance::AlarmInstance(Value key, Alarm& alarm, Mode mode)
     : Durable(alarm.core.ledger),
       alarm_(alarm),
       key_(std::move(key)),
-      name_(alarm.instance_name(key_.text())),
       wait_(core().timers, this, Calls<&AlarmInstance::wait_ended>(), Clock::watched),
       silence_(core().timers, this, Calls<&AlarmInstance::silence_lasted>(), Clock::watched),
       lapse_(core().timers, this, Calls<&AlarmInstance::acknowledgement_lapsed>()),
       mode_(mode) {}
 
+std::string AlarmInstance::name() const { return alarm_.instance_name(key()); }
 Core& AlarmInstance::core() const { return alarm_.core; }
 const AlarmSpec& AlarmInstance::spec() const { return *alarm_.spec; }
 
@@ -49,7 +49,7 @@ void AlarmInstance::hear_sign_of_life(const Scope& scope, AlarmBatch& batch) {
   touch_lazily();
   last_sign_ = core().timers.now(Clock::watched);
   if (active_ && !normal_) {
-    clearing_ = scope;
+    clearing_ = std::make_unique<Scope>(scope);
     return_to_normal(batch);
   }
   raising_ = scope;
@@ -74,7 +74,7 @@ void AlarmInstance::hear_while_inactive(Hit raise, Hit clear, AlarmBatch& batch)
 void AlarmInstance::hear_while_active(Hit raise, Hit clear, AlarmBatch& batch) {
   if (clear.truth == true) {
     if (normal_) return;
-    clearing_ = *clear.scope;
+    clearing_ = std::make_unique<Scope>(*clear.scope);
     touch_lazily();
     if (spec().clear_for > 0ms) {
       wait(true);
@@ -86,7 +86,7 @@ void AlarmInstance::hear_while_active(Hit raise, Hit clear, AlarmBatch& batch) {
   if (clear.truth == false || raise.truth == true) wait(false);
   if (raise.truth != true) return;
   raising_ = *raise.scope;
-  clearing_ = {};
+  clearing_.reset();
   touch_lazily();
   if (std::exchange(normal_, false)) touch();
   if (acknowledged_at_ && !spec().raise.condition) drop_acknowledgement(batch);
@@ -114,6 +114,7 @@ void AlarmInstance::raise(AlarmBatch& batch) {
   active_ = true;
   raised_at_ = core().timers.now();
   alarm_.count(mode_, +1, batch);
+  alarm_.update_hours(batch);
   render_outputs();
   announce("raised", batch);
 }
@@ -141,7 +142,7 @@ void AlarmInstance::clear(const Value& by, AlarmBatch& batch) {
   wait(false);
   if (!active_ || normal_) return;
   if (!by.is_null()) by_ = by;
-  clearing_ = {};
+  clearing_.reset();
   return_to_normal(batch);
 }
 
@@ -155,13 +156,13 @@ void AlarmInstance::return_to_normal(AlarmBatch& batch) {
 }
 
 void AlarmInstance::end(AlarmBatch& batch) {
-  if (!normal_) clearing_ = {};
+  if (!normal_) clearing_.reset();
   normal_ = true;
   announce("cleared", batch);
   if (spec().on_clear && (last_step_at_ || spec().steps.empty())) {
     batch.launches.push_back(
         {{&alarm_, mode_, key_},
-         AlarmBatch::OnClear{scope_for_templates(batch.cause.event_id), name_}});
+         AlarmBatch::OnClear{scope_for_templates(batch.cause.event_id), name()}});
   }
   deactivate(batch);
   set_timers();
@@ -176,7 +177,7 @@ void AlarmInstance::discard(AlarmBatch& batch) {
 void AlarmInstance::deactivate(AlarmBatch& batch) {
   if (std::exchange(active_, false)) alarm_.count(mode_, -1, batch);
   normal_ = false;
-  clearing_ = {};
+  clearing_.reset();
   by_ = outputs_ = {};
   acknowledged_at_ = waiting_since_ = last_step_at_ = std::nullopt;
   steps_since_ = {};
@@ -196,7 +197,7 @@ void AlarmInstance::expect() {
 // Concluding may destroy this instance, so each of these three does that last.
 void AlarmInstance::wait_ended() {
   AlarmBatch batch{
-      {spec().id, (active_ ? clearing_ : raising_).event_id, core().events.fresh_chain()}};
+      {spec().id, (clearing_ ? *clearing_ : raising_).event_id, core().events.fresh_chain()}};
   if (active_) {
     return_to_normal(batch);
   } else {
@@ -227,7 +228,7 @@ Value AlarmInstance::save() const {
                         {"active", active_},
                         {"normal", normal_},
                         {"raising", save_scope(raising_)},
-                        {"clearing", clearing_.signal.is_null() ? Value() : save_scope(clearing_)},
+                        {"clearing", clearing_ ? save_scope(*clearing_) : Value()},
                         {"by", by_},
                         {"outputs", outputs_},
                         {"raised_at", raised_at_.count()},
@@ -249,7 +250,7 @@ void AlarmInstance::restore(const Record& record) {
   active_ = body["active"].boolean();
   normal_ = body["normal"].boolean();
   raising_ = scope_in(body["raising"]);
-  clearing_ = scope_in(body["clearing"]);
+  if (!body["clearing"].is_null()) clearing_ = std::make_unique<Scope>(scope_in(body["clearing"]));
   by_ = body["by"];
   outputs_ = body["outputs"];
   raised_at_ = duration_in(body["raised_at"]);

@@ -21,7 +21,7 @@ class AlarmInstance final : public Durable {
   AlarmInstance(Value key, Alarm& alarm, Mode mode);
 
   std::string_view key() const { return key_.text(); }
-  const Value& name() const { return name_; }
+  std::string name() const;
   bool active() const { return active_; }
   // Nothing is lost if it is destroyed.
   bool idle() const { return !active_ && !waiting_since_ && !last_sign_; }
@@ -82,9 +82,8 @@ class AlarmInstance final : public Durable {
 
   Alarm& alarm_;
   Value key_;
-  Value name_;
-  Scope raising_;   // the last event that met `raise`
-  Scope clearing_;  // the event that met `clear`, if one has
+  Scope raising_;                    // the last event that met `raise`
+  std::unique_ptr<Scope> clearing_;  // the event that met `clear`, if one has
   Value by_;
   Value outputs_;  // each hold's template, rendered
   std::vector<std::string> held_;

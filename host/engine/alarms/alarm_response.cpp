@@ -7,17 +7,17 @@
 namespace belfry {
 
 Scope AlarmInstance::scope_for_templates(uint64_t event_id) const {
-  const bool cleared_by_event = normal_ && !clearing_.signal.is_null();
+  const bool cleared_by_event = normal_ && clearing_;
   Value fields = raising_.names();
   if (cleared_by_event) {
-    const Value on_top = clearing_.names();
+    const Value on_top = clearing_->names();
     for (const auto& [name, value] : on_top.members()) fields.set(name.text(), value);
     for (const std::string& name : spec().key.names) fields.set(name, raising_.named(name));
   }
-  fields.set("alarm", name_);
+  fields.set("alarm", name());
   fields.set("by", by_);
   fields.set("elapsed", static_cast<double>((core().timers.now() - raised_at_).count()) / 1000);
-  return {cleared_by_event ? clearing_.signal : raising_.signal,
+  return {cleared_by_event ? clearing_->signal : raising_.signal,
           std::move(fields),
           {},
           mode_,
@@ -26,13 +26,13 @@ Scope AlarmInstance::scope_for_templates(uint64_t event_id) const {
 
 void AlarmInstance::announce(std::string_view change, AlarmBatch& batch) const {
   core().events.raise(
-      {fmt::format("alarm/{}/{}", change, name_.text()), scope_for_templates(0).fields, mode_},
+      {fmt::format("alarm/{}/{}", change, name()), scope_for_templates(0).fields, mode_},
       {spec().id, batch.cause.event_id, batch.cause.chain});
 }
 
 void AlarmInstance::refresh(AlarmBatch& batch) {
-  const bool muted =
-      !active_ || alarm_.inhibited(mode_) || core().alarms.shelved(name_.text(), mode_);
+  const bool muted = !active_ || alarm_.inhibited(mode_) || alarm_.out_of_hours() ||
+                     core().alarms.shelved(name(), mode_);
   refresh_holds(muted);
   if (!active_) return;
   while (steps_.size() < spec().steps.size()) steps_.emplace_back(*this, steps_.size());
@@ -79,7 +79,13 @@ AlarmInstance::Step::Step(AlarmInstance& owner, size_t own_number)
     : instance(owner), number(own_number), timer(owner.core().timers, this, Calls<&Step::due>()) {}
 
 void AlarmInstance::Step::due() {
-  instance.run_step(*this, instance.core().events.fresh_chain(), 0);
+  AlarmBatch batch{{instance.spec().id, 0, instance.core().events.fresh_chain()}};
+  instance.alarm_.update_hours(batch);
+  if (instance.alarm_.out_of_hours()) {
+    instance.core().alarms.conclude(batch);
+  } else {
+    instance.run_step(*this, batch.cause.chain, 0);
+  }
 }
 
 void AlarmInstance::run_step_if_due(size_t number, const Cause& cause) {
@@ -98,7 +104,7 @@ void AlarmInstance::run_step(Step& step, const Chain& chain, uint64_t event_id) 
     step.timer.set(next_beat(step.timer.due(), written.every, *last_step_at_));
   touch();
   core().runs.launch(spec(), written.script, scope_for_templates(event_id), chain,
-                     {.instance = name_});
+                     {.instance = name()});
 }
 
 // Steps have no ids, so after a reload each is due at its first time since a step last ran.
@@ -124,7 +130,7 @@ void AlarmInstance::load_steps() {
 
 Value AlarmInstance::status() const {
   if (!active_ && !waiting_since_) return {};
-  Value about = Value::object({{"name", name_},
+  Value about = Value::object({{"name", name()},
                                {"mode", name_of(mode_)},
                                {"priority", name_of(spec().priority)},
                                {"active", active_}});
@@ -135,7 +141,8 @@ Value AlarmInstance::status() const {
   about.add("by", by_);
   about.add("latched", normal_);
   about.add("inhibited", alarm_.inhibited(mode_));
-  about.add("shelved", core().alarms.shelved(name_.text(), mode_));
+  about.add("out_of_hours", alarm_.out_of_hours());
+  about.add("shelved", core().alarms.shelved(name(), mode_));
   about.add("holds", list_of(held_));
   return about;
 }

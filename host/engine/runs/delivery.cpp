@@ -165,6 +165,10 @@ void Delivery::timer_fired() {
   } else {
     core().effects.withdraw(attempt_id_);
     enter(State::unsent);
+    if (attempts_ != 0 && retry_due().value_or(Duration::max()) <= core().timers.now()) {
+      skip_missed_retries();
+      ++retries_used_;
+    }
     request();
   }
 }
