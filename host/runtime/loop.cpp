@@ -18,6 +18,8 @@ struct Loop::State {
   void turn(const Callback& callback) {
     before();
     callback();
+    // An alert goes out before the timers are set, which takes system calls.
+    send_output();
     after();
     send_output();
   }
