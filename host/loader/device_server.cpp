@@ -26,10 +26,12 @@ belfry_device_host host_on(Wire& wire) {
              {"receipt", static_cast<int64_t>(receipt)}});
   };
   host.report = [](void* to, const char* point, const belfry_value* value, uint32_t flags) {
-    say(to, {{"say", "report"},
-             {"name", text(point)},
-             {"value", Value::copy_of(value)},
-             {"flags", flags}}, (flags & BELFRY_REPORT_MORE) != 0);
+    say(to,
+        {{"say", "report"},
+         {"name", text(point)},
+         {"value", Value::copy_of(value)},
+         {"flags", flags}},
+        (flags & BELFRY_REPORT_MORE) != 0);
   };
   host.health = [](void* to, bool online, const char* reason) {
     say(to, {{"say", "health"}, {"online", online}, {"text", text(reason)}});
@@ -52,6 +54,7 @@ belfry_device_host host_on(Wire& wire) {
     if (parsed.error == nullptr) take(taker, parsed.value.c_value());
     return parsed.error;
   };
+  host.limit = [](void* to, uint32_t most) { say(to, {{"say", "limit"}, {"value", most}}); };
   return host;
 }
 

@@ -76,6 +76,7 @@ void DeviceLink::start() {
       [this] { child_ended({}); });
   phase_ = Phase::running;
   ++children_;
+  dispatcher_.limit(0);
   started_ = has_said_health_ = has_remembered_ = false;
   seconds_running_ = seconds_unanswered_ = 0;
   if (online_ != false) dispatcher_.set_gate(Gate::wait);
@@ -199,6 +200,8 @@ void DeviceLink::hear(const Value& message) {
     if (setting_ && !setting_->kind->connects && !has_said_health_) set_health(true, "");
   } else if (what == "health") {
     set_health(message["online"].boolean(), text.string());
+  } else if (what == "limit") {
+    dispatcher_.limit(static_cast<size_t>(message["value"].integer()));
   } else if (what == "trouble") {
     hear_trouble(message["part"].string(), text.text());
   } else if (what == "log") {

@@ -115,7 +115,8 @@ void Dispatcher::pump() {
     const Attempt* best = nullptr;
     const bool full =
         gate_ == Gate::open &&
-        flights_.size() >= (kind_->concurrency != 0 ? kind_->concurrency : most_under_way);
+        (flights_.size() >= (kind_->concurrency != 0 ? kind_->concurrency : most_under_way) ||
+         (limit_ != 0 && flights_.size() >= limit_));
     for (const auto& [lane, queue] : lanes_) {
       const Attempt& first = queue.begin()->second;
       const bool has_room = !full || busy_lanes_.contains(lane);

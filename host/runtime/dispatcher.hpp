@@ -22,6 +22,8 @@ class Dispatcher {
   Dispatcher(Services& services, std::string device, Send send);
 
   void use(std::shared_ptr<const DeviceKind> kind) { kind_ = std::move(kind); }
+  // The running device's own concurrency; 0 for its type's.
+  void limit(size_t most) { limit_ = most; }
   void set_gate(Gate gate, std::string reason = {});
 
   void request(const Request& request);
@@ -89,6 +91,7 @@ class Dispatcher {
   std::string device_;
   Send send_;
   std::shared_ptr<const DeviceKind> kind_;
+  size_t limit_ = 0;
   Gate gate_ = Gate::wait;
   std::string gate_reason_;
 

@@ -27,6 +27,7 @@ class Sms {
       carrier_ = std::make_unique<Twilio>(setup.host, twilio);
       setup.host.online();
     } else {
+      setup.host.limit(1);
       carrier_ = std::make_unique<Modem>(setup.host, setup.options);
     }
   }

@@ -46,7 +46,8 @@ class Host {
   // Much cheaper than one at a time.
   void report_all(std::span<const Report> reports) const {
     for (const Report& it : reports) {
-      const uint32_t flags = (it.initial ? uint32_t{BELFRY_REPORT_INITIAL} : 0) | (&it != &reports.back() ? uint32_t{BELFRY_REPORT_MORE} : 0);
+      const uint32_t flags = (it.initial ? uint32_t{BELFRY_REPORT_INITIAL} : 0) |
+                             (&it != &reports.back() ? uint32_t{BELFRY_REPORT_MORE} : 0);
       raw_->report(raw_->context, it.point, it.value.c_value(), flags);
     }
   }
@@ -65,6 +66,7 @@ class Host {
   void answer(uint64_t attempt, const Answer& answer) const {
     raw_->answer(raw_->context, attempt, answer.outcome, answer.reason.c_str());
   }
+  void limit(uint32_t most_under_way) const { raw_->limit(raw_->context, most_under_way); }
   void remember(const Value& memory) const { raw_->remember(raw_->context, memory.c_value()); }
 
   ParsedJson parse_json(std::string_view text) const {

@@ -102,6 +102,20 @@ TEST(Modem, StopsWhileTheModemHangs) {
   site.stop();
 }
 
+TEST(Modem, AnEmergencyWaitsForOneTextAtMost) {
+  Modem modem(R"({"answers": ["hang"]})");
+  const LiveSite site(modem.pack() + R"([[rule]]
+id = "fire"
+on = "fire"
+priority = "emergency"
+do = [{ action = "sms.send", to = "5550123", text = "Fire" }])");
+  for (const char* text : {"text=a", "text=b", "text=c"}) site.emit("go", {text});
+  modem.await("offered");
+  site.emit("fire");
+  modem.tell(Value::object({{"say", "OK"}}));
+  EXPECT_THAT(column(modem.await("offered", 4), "text"), ElementsAre("a", "Fire", "b", "c"));
+}
+
 TEST(Modem, ComesBackAfterItVanishes) {
   Modem modem;
   const LiveSite site(modem.pack());

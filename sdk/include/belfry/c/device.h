@@ -48,6 +48,8 @@ typedef struct belfry_device_host {
    * which lasts until this thread's next call. */
   const char* (*parse_json)(const char* text, size_t length,
                             void (*take)(void* taker, const belfry_value* value), void* taker);
+  /* Lowers the type's `concurrency` for this device until it stops. Call it in `start`. */
+  void (*limit)(void* context, uint32_t most_under_way);
 } belfry_device_host;
 
 typedef struct belfry_device_setup {
