@@ -11,6 +11,7 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 #include <system_error>
 #include <thread>
 
@@ -21,7 +22,14 @@ namespace {
 
 constexpr int child_socket = 3;
 
-// /proc/self/exe is this very program, even after an upgrade has replaced its file.
+// The link still leads to this very program after an upgrade has replaced its file, but under
+// valgrind only its target does.
+std::string own_program() {
+  std::error_code ignored;
+  const auto file = std::filesystem::read_symlink("/proc/self/exe", ignored);
+  return exists(file, ignored) ? file.string() : "/proc/self/exe";
+}
+
 pid_t spawn(std::string plugin_file, std::string label, int socket) {
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
@@ -34,7 +42,8 @@ pid_t spawn(std::string plugin_file, std::string label, int socket) {
   const std::array<char*, 5> arguments{program.data(), role.data(), plugin_file.data(),
                                        label.data()};
   pid_t pid = 0;
-  const int error = posix_spawn(&pid, "/proc/self/exe", &files, nullptr, arguments.data(), environ);
+  const int error =
+      posix_spawn(&pid, own_program().c_str(), &files, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&files);
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start a process");
   return pid;

@@ -34,7 +34,7 @@ Value reveal(Reader& reader, Reader::Device& device, const Value& reference) {
     if (!reader.sources.is_stored_copy()) throw;
     device.setting.unusable = error.what();
   }
-  return "placeholder-for-a-secret";
+  return BELFRY_SECRET_PLACEHOLDER;
 }
 
 void check_name(const Reader& reader, const std::string& name, const Node& node) {

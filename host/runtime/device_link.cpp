@@ -13,6 +13,7 @@ constexpr int seconds_to_count_as_stable = 60;
 // Together these keep a stop within five seconds.
 constexpr Duration time_to_drain = 1s;
 constexpr Duration time_to_stop = 3200ms;
+constexpr size_t most_unconfirmed = 10'000;
 constexpr size_t most_troubles = 1000;
 constexpr size_t largest_memory = 4096;
 
@@ -130,6 +131,9 @@ void DeviceLink::deadline_passed() {
 
 void DeviceLink::tick() {
   if (phase_ != Phase::running) return;
+  if (services_.committer.failure().empty()) {
+    for (const Value& receipt : std::exchange(unconfirmed_, {})) confirm_when_stored(receipt);
+  }
   if (++seconds_running_ == seconds_to_count_as_stable) backoff_.reset();
   if (seconds_unanswered_ > (started_ ? seconds_to_answer_ping : seconds_to_start) ||
       dispatcher_.tick()) {
@@ -147,6 +151,7 @@ void DeviceLink::child_ended(std::string fault) {
   if (fault.empty()) fault = end;
   const bool planned = std::exchange(phase_, Phase::down) != Phase::running;
   troubles_.clear();
+  unconfirmed_.clear();
   deadline_.cancel();
   dispatcher_.set_gate(Gate::wait);
   if (planned) {
@@ -230,12 +235,17 @@ void DeviceLink::hear_input(const Value& message, bool is_event) {
   } else {
     services_.engine.report(name, value, (flags & BELFRY_REPORT_INITIAL) != 0);
   }
-  if (message["receipt"].integer() == 0) return;
-  // An event that was acted on is confirmed even if the disk has failed: its source would
-  // otherwise send it again and again.
-  services_.committer.when_stored([this, receipt = message["receipt"], child = children_](bool) {
-    if (channel_ && child == children_)
+  if (message["receipt"].integer() != 0) confirm_when_stored(message["receipt"]);
+}
+
+void DeviceLink::confirm_when_stored(const Value& receipt) {
+  services_.committer.when_stored([this, receipt, child = children_](bool stored) {
+    if (!channel_ || child != children_) return;
+    if (stored) {
       channel_->send(Value::object({{"say", "stored"}, {"id", receipt}}));
+    } else if (unconfirmed_.size() < most_unconfirmed) {
+      unconfirmed_.push_back(receipt);
+    }
   });
 }
 

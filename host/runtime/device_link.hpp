@@ -38,6 +38,7 @@ class DeviceLink {
   void deadline_passed();
   void hear(const Value& message);
   void hear_input(const Value& message, bool is_event);
+  void confirm_when_stored(const Value& receipt);
   void hear_trouble(const std::string& part, std::string_view text);
   void set_health(bool online, const std::string& reason);
   void child_ended(std::string fault);
@@ -58,7 +59,8 @@ class DeviceLink {
   bool has_remembered_ = false;   // this child
   std::string reason_;
   std::map<std::string, std::string> troubles_;
-  uint64_t children_ = 0;  // ever started
+  std::vector<Value> unconfirmed_;  // receipts that wait for a failing disk
+  uint64_t children_ = 0;           // ever started
   uint64_t restarts_ = 0;
   int seconds_running_ = 0;
   int seconds_unanswered_ = 0;

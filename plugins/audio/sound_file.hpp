@@ -5,7 +5,7 @@
 #include <string>
 
 #include "audio/sound.hpp"
-#include "serial/descriptor.hpp"
+#include <belfry/descriptor.hpp>
 
 struct sf_private_tag;
 

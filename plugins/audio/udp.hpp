@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "serial/descriptor.hpp"
+#include <belfry/descriptor.hpp>
 
 namespace belfry::audio {
 

@@ -9,7 +9,7 @@ namespace belfry {
 
 // A parameter that depends on the event, or a secret that `belfry check` has not read.
 inline bool is_unknown(const Value& value) {
-  return value.is_null() || value == "placeholder-for-a-secret";
+  return value.is_null() || value == BELFRY_SECRET_PLACEHOLDER;
 }
 
 // Reports what `parse` refuses in `table[key]`, or in each of its items.

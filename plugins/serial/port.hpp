@@ -7,7 +7,7 @@
 
 #include <belfry/option.hpp>
 
-#include "serial/descriptor.hpp"
+#include "serial/waiting.hpp"
 
 namespace belfry {
 

@@ -99,20 +99,37 @@ TEST(StateFile, IsPrivateAndLockedAgainstASecondBelfry) {
   }
 }
 
+void limit_files(LiveSite& site, rlim_t bytes) {
+  const rlimit limit{bytes, RLIM_INFINITY};
+  ASSERT_EQ(prlimit(site.process().pid(), RLIMIT_FSIZE, &limit, nullptr), 0);
+}
+
+TEST(FailingDisk, ConfirmsNothingToASourceUntilItHasCaughtUp) {
+  LiveSite site(R"(device.p.type = "puppet"
+    rule = [
+      { id = "ask", on = "go", do = { action = "p.act", how = "receipt" } },
+      { id = "note", on = "p/{what}", do = { action = "set", point = "{what}", value = true } },
+    ])");
+  site.emit("stored");
+  limit_files(site, 1024);
+  site.command({"emit", "go"});
+  ASSERT_TRUE(eventually([&] { return site.point("asks") == true; }));
+  site.command({"emit", "a/failed/commit/later"});
+  EXPECT_TRUE(site.point("stored").is_null());
+  limit_files(site, RLIM_INFINITY);
+  EXPECT_TRUE(eventually([&] { return site.point("stored") == true; }));
+}
+
 TEST(FailingDisk, StopsNoAlertAndIsCaughtUpWith) {
   LiveSite site(once_a_day);
   site.emit("press/a");
-  const auto limit_files_to = [&](rlim_t bytes) {
-    const rlimit limit{bytes, RLIM_INFINITY};
-    ASSERT_EQ(prlimit(site.process().pid(), RLIMIT_FSIZE, &limit, nullptr), 0);
-  };
-  limit_files_to(1024);
+  limit_files(site, 1024);
   EXPECT_THAT(site.command({"emit", "press/b"}).err,
               HasSubstr("acted on, but could not be stored"));
   site.command({"emit", "press/b"});
   EXPECT_TRUE(site.status()["store_error"].is_text());
 
-  limit_files_to(RLIM_INFINITY);
+  limit_files(site, RLIM_INFINITY);
   ASSERT_TRUE(eventually([&] { return site.status()["store_error"].is_null(); }));
   site.kill();
   site.start();

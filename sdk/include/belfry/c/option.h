@@ -34,6 +34,8 @@ enum {
   BELFRY_OPTION_URL_ENCODED = 1U << 5U,
 };
 
+#define BELFRY_SECRET_PLACEHOLDER "placeholder-for-a-secret"
+
 /* Arrays of these end with an entry whose size is 0. */
 typedef struct belfry_option {
   size_t size;

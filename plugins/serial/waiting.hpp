@@ -1,41 +1,19 @@
-// File descriptors, and waiting on them.
+// Waiting on file descriptors.
 #pragma once
 
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <string>
-#include <system_error>
-#include <utility>
+
+#include <belfry/descriptor.hpp>
 
 namespace belfry {
 
 using Clock = std::chrono::steady_clock;
-
-[[noreturn]] inline void throw_errno(const std::string& doing) {
-  throw std::system_error(errno, std::generic_category(), doing);
-}
-
-class Descriptor {
- public:
-  // Takes the result of a call such as open(), and throws if that failed.
-  Descriptor(int result, const char* doing) : number_(result) {
-    if (result < 0) throw_errno(doing);
-  }
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  ~Descriptor() {
-    if (number_ >= 0) close(number_);
-  }
-
-  int get() const { return number_; }
-
- private:
-  int number_;
-};
 
 // A flag that ends another thread's wait.
 class Flag {
