@@ -1,5 +1,5 @@
 add_executable(belfry
-  alarms.cpp check.cpp emit.cpp entries.cpp explain.cpp line_reader.cpp log.cpp main.cpp plugins.cpp reload.cpp replay.cpp
+  alarms.cpp check.cpp emit.cpp entries.cpp explain.cpp log.cpp main.cpp plugins.cpp reload.cpp replay.cpp
   reset_outputs.cpp run.cpp site_client.cpp status.cpp terminal.cpp test.cpp)
 target_link_libraries(belfry PRIVATE belfry_replay belfry_runtime)
 set_property(SOURCE main.cpp PROPERTY COMPILE_DEFINITIONS BELFRY_VERSION="${PROJECT_VERSION}")

@@ -3,11 +3,10 @@
 #include <filesystem>
 
 #include "command.hpp"
-#include "language/json_reader.hpp"
 #include "language/syntax_error.hpp"
-#include "line_reader.hpp"
 #include "loader/plugin_catalog.hpp"
 #include "replay/simulator.hpp"
+#include "replay/step_file.hpp"
 #include "terminal.hpp"
 
 namespace belfry {
@@ -53,12 +52,12 @@ class Costs final : public Probe {
 // One line on a terminal, which is wiped before anything else is printed there.
 class ProgressLine {
  public:
-  void show(const LineReader& input) {
+  void show(const StepFile::Block& block) {
     if (!on_terminal_ || Stopwatch::now() < next_) return;
     next_ = Stopwatch::now() + 100ms;
-    const auto share = input.progress();
+    const auto share = block.progress;
     fmt::print(stderr, "\r{}{} lines\x1B[K", share ? fmt::format("{:.0f}%, ", *share * 100) : "",
-               input.line_number());
+               block.lines_so_far);
     shown_ = true;
   }
   void wipe() {
@@ -71,20 +70,11 @@ class ProgressLine {
   bool shown_ = false;
 };
 
-Step step_in(std::string_view line) {
-  if (line.size() > LineReader::longest_line)
-    throw SyntaxError("this line is longer than the limit of 4 MiB");
-  const ParsedJson parsed = parse_json(line);
-  if (parsed.error != nullptr)
-    throw SyntaxError(fmt::format("cannot read this line: {}", parsed.error));
-  return {parsed.value, false};
-}
-
 class Replay {
  public:
   Replay(const Pack& pack, Catalog& catalog, const std::string& file, bool explain, Probe* probe)
       : file_(file),
-        input_(file, [this] { flush(); }),
+        input_(file),
         simulator_(pack, {.folder = std::filesystem::path(file).parent_path(),
                           .catalog = catalog,
                           .explain = explain,
@@ -93,24 +83,31 @@ class Replay {
 
   // False if a line was bad.
   bool run() {
-    bool sound = true;
-    while (const auto line = input_.next()) {
-      try {
-        if (!trim(*line).empty()) simulator_.play(step_in(*line));
-      } catch (const SyntaxError& error) {
-        flush();
-        progress_.wipe();
-        complain(fmt::format("{}:{}: {}", file_, input_.line_number(), error.what()));
-        sound = false;
-      }
+    for (bool more = true; more;) {
+      const StepFile::Block& block = input_.next();
+      for (const StepFile::Line& line : block.lines) play(line);
+      more = !block.is_last;
+      if (!more) simulator_.start_if_idle();
+      flush();
+      progress_.show(block);
     }
-    simulator_.start_if_idle();
-    flush();
     progress_.wipe();
-    return sound;
+    return sound_;
   }
 
  private:
+  void play(const StepFile::Line& line) {
+    try {
+      if (const auto* fault = std::get_if<std::string>(&line.content)) throw SyntaxError(*fault);
+      simulator_.play(std::get<Step>(line.content));
+    } catch (const SyntaxError& error) {
+      flush();
+      progress_.wipe();
+      complain(fmt::format("{}:{}: {}", file_, line.number, error.what()));
+      sound_ = false;
+    }
+  }
+
   void flush() {
     std::string& output = simulator_.output();
     if (!output.empty() && output_is_terminal_) progress_.wipe();
@@ -119,13 +116,13 @@ class Replay {
       throw std::system_error(errno, std::generic_category(), "cannot write the output");
     }
     output.clear();
-    progress_.show(input_);
   }
 
   std::string file_;
-  LineReader input_;
+  StepFile input_;
   Simulator simulator_;
   ProgressLine progress_;
+  bool sound_ = true;
   bool output_is_terminal_ = isatty(STDOUT_FILENO) != 0;
 };
 

@@ -44,7 +44,8 @@ bool Wire::send(const Value& message, bool more) {
   if (more && output_.size() < block_size) return true;
   std::string_view rest = output_;
   while (!rest.empty()) {
-    const ssize_t sent = TEMP_FAILURE_RETRY(::send(socket_.get(), rest.data(), rest.size(), MSG_NOSIGNAL));
+    const ssize_t sent =
+        TEMP_FAILURE_RETRY(::send(socket_.get(), rest.data(), rest.size(), MSG_NOSIGNAL));
     if (sent < 0) break;
     rest.remove_prefix(static_cast<size_t>(sent));
   }

@@ -1,1 +1,1 @@
-belfry_add_layer(replay ABOVE pack SOURCES expectation.cpp simulator.cpp test_runner.cpp)
+belfry_add_layer(replay ABOVE pack SOURCES expectation.cpp simulator.cpp step_file.cpp test_runner.cpp)

@@ -58,7 +58,9 @@ class Transcript {
       lines_.push_back(std::move(line));
     } else if (!ran && !line["reason"].is_null()) {
       if (reasons_.size() == most_reasons_shown) reasons_.erase(reasons_.begin());
-      reasons_.push_back(fmt::format("on {}: {}{}{}: {}", line["signal"].text(), line["rule"].text(), line["rule"].is_null() ? "" : " ", outcome.text(), line["reason"].text()));
+      reasons_.push_back(fmt::format("on {}: {}{}{}: {}", line["signal"].text(),
+                                     line["rule"].text(), line["rule"].is_null() ? "" : " ",
+                                     outcome.text(), line["reason"].text()));
     }
   }
 

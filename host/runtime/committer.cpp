@@ -6,7 +6,7 @@ namespace belfry {
 namespace {
 
 // Leaves room within the promised 50 ms for the write itself.
-constexpr Duration state_window = 35ms;
+constexpr Duration state_window = 33ms;
 constexpr Duration journal_window = 250ms;
 
 }  // namespace

@@ -4,8 +4,9 @@
 #include <stop_token>
 #include <string>
 
-#include "audio/sound.hpp"
 #include <belfry/descriptor.hpp>
+
+#include "audio/sound.hpp"
 
 struct sf_private_tag;
 

@@ -1,0 +1,81 @@
+#include "replay/step_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "language/json_reader.hpp"
+#include "language/syntax_error.hpp"
+
+namespace belfry {
+namespace {
+
+constexpr size_t longest_line = size_t{4} << 20U;
+constexpr size_t block_size = size_t{128} << 10U;
+
+Step step_in(std::string_view line) {
+  if (line.size() > longest_line) throw SyntaxError("this line is longer than the limit of 4 MiB");
+  const ParsedJson parsed = parse_json(line);
+  if (parsed.error != nullptr)
+    throw SyntaxError(std::string("cannot read this line: ") + parsed.error);
+  return {parsed.value, false};
+}
+
+}  // namespace
+
+StepFile::StepFile(std::string path)
+    : path_(std::move(path)),
+      file_(path_ == "-" ? dup(STDIN_FILENO) : open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (file_.get() < 0) throw_errno("cannot read " + path_);
+  struct stat about{};
+  if (fstat(file_.get(), &about) == 0 && S_ISREG(about.st_mode))
+    file_size_ = static_cast<size_t>(about.st_size);
+  read_ahead();
+}
+
+// The block that has been played goes back, so that the thread which made it also frees it.
+void StepFile::read_ahead() {
+  coming_ = std::async(std::launch::async, &StepFile::read, this, std::move(current_));
+}
+
+const StepFile::Block& StepFile::next() {
+  Block block = coming_.get();
+  if (!block.is_last) read_ahead();
+  return current_ = std::move(block);
+}
+
+StepFile::Block StepFile::read(Block used) {
+  Block block{std::move(used.lines), 0, {}};
+  block.lines.clear();
+  // Of a line over the limit, only enough is kept to show that it is.
+  const size_t kept = std::min(unfinished_.size(), longest_line + 1);
+  unfinished_.resize(kept + block_size);
+  const ssize_t size = TEMP_FAILURE_RETRY(::read(file_.get(), &unfinished_[kept], block_size));
+  if (size < 0) throw_errno("cannot read " + path_);
+  unfinished_.resize(kept + static_cast<size_t>(size));
+  bytes_read_ += static_cast<size_t>(size);
+  block.is_last = size == 0;
+  if (block.is_last) unfinished_ += '\n';
+
+  size_t start = 0;
+  for (size_t end = unfinished_.find('\n', kept); end != std::string::npos;
+       end = unfinished_.find('\n', start)) {
+    parse(std::string_view(unfinished_).substr(start, end - start), block);
+    start = end + 1;
+  }
+  unfinished_.erase(0, start);
+  block.lines_so_far = line_number_;
+  if (file_size_ != 0)
+    block.progress = static_cast<double>(bytes_read_) / static_cast<double>(file_size_);
+  return block;
+}
+
+void StepFile::parse(std::string_view line, Block& block) {
+  if (++line_number_ == 1 && line.starts_with("\uFEFF")) line.remove_prefix(3);
+  try {
+    if (!trim(line).empty()) block.lines.push_back({line_number_, step_in(line)});
+  } catch (const SyntaxError& error) {
+    block.lines.push_back({line_number_, error.what()});
+  }
+}
+
+}  // namespace belfry
