@@ -23,20 +23,21 @@ class EventReader {
         start_(read_stamp(part.require("DTSTART"))),
         // Outlook may write a whole day as midnight to midnight, with a flag.
         all_day_(start_.is_date || (is_midnight(start_) && !start_.is_utc &&
-                                    says(part, "X-MICROSOFT-CDO-ALLDAYEVENT", "TRUE"))) {}
+                                    says(part, "X-MICROSOFT-CDO-ALLDAYEVENT", "TRUE"))) {
+    const Clock on_site = [site](LocalTime time) { return site.to_wall(time); };
+    event_.clock = all_day_ ? Clock(as_utc) : zones_.clock_of(start_, on_site);
+  }
 
   bool all_day() const { return all_day_; }
 
-  // `replaced` are the RECURRENCE-IDs of the events that stand in for some of its occurrences.
-  Event read(const std::vector<Stamp>& replaced) {
+  Event read(const Series& series) {
     if (const auto rules = part_.all("EXRULE"); !rules.empty())
       throw CalendarError(rules[0]->line, "EXRULE is not supported; list the dates with EXDATE");
     if (const auto names = part_.all("SUMMARY"); !names.empty()) event_.name = read_text(names[0]);
-    const Clock on_site = [site = site_](LocalTime time) { return site.to_wall(time); };
-    event_.clock = all_day_ ? Clock(as_utc) : zones_.clock_of(start_, on_site);
-    event_.length = length();
+    event_.shapes[LocalTime::min()] = {.length = length()};
 
-    for (const Stamp& start : replaced) drop(start);
+    for (const Stamp& start : series.replaced_in(part_)) drop(start);
+    for (const Component* change : series.onward_changes_in(part_)) reshape(*change);
     for (const Property* dates : part_.all("EXDATE")) {
       for (const Period& period : read_periods(*dates)) drop(period.start);
     }
@@ -46,7 +47,10 @@ class EventReader {
     }
     // Some programs copy a series' rule into each occurrence that was moved.
     if (part_.find("RECURRENCE-ID") == nullptr) {
-      for (const Property* rule : part_.all("RRULE")) repeat(read_rule(*rule));
+      for (const Property* rule : part_.all("RRULE")) {
+        // Some feeds write an empty rule for an event that does not repeat.
+        if (!rule->text.ends_with(':')) repeat(read_rule(*rule));
+      }
     }
     return std::move(event_);
   }
@@ -61,6 +65,29 @@ class EventReader {
 
   WallTime moment_of(const Stamp& stamp) {
     return all_day_ ? as_utc(date_of(stamp)) : zones_.clock_of(stamp, event_.clock)(stamp.time);
+  }
+
+  // What the event's own clocks show. A plain date has the event's time of day.
+  LocalTime on_own_clocks(const Stamp& stamp) {
+    if (all_day_) return date_of(stamp);
+    if (stamp.is_date) return stamp.time + (start_.time - floor<days>(start_.time));
+    const WallTime moment = moment_of(stamp);
+    // The first correction may use the offset from the wrong side of a clock change.
+    const LocalTime near = stamp.time + (moment - event_.clock(stamp.time));
+    return near + (moment - event_.clock(near));
+  }
+
+  void reshape(const Component& change) {
+    const LocalTime first = on_own_clocks(read_stamp(change.require("RECURRENCE-ID")));
+    Shape& shape = event_.shapes[first] = {.cancelled = is_cancelled(change)};
+    if (shape.cancelled) return;
+    EventReader changed(change, site_, zones_, repeats_);
+    if (changed.all_day_ != all_day_) {
+      throw CalendarError(change.line,
+                          "a RANGE cannot change between all-day and timed; split the series");
+    }
+    shape.shift = on_own_clocks(changed.start_) - first;
+    shape.length = changed.length();
   }
 
   Length between(const Stamp& start, const Stamp& end) {
@@ -98,16 +125,14 @@ class EventReader {
 
   void list(const Period& period) {
     Stamp start = period.start;
-    if (all_day_) {
-      start.time = date_of(start);
-    } else if (start.is_date) {
-      start.time += start_.time - floor<days>(start_.time);
-    }
+    const LocalTime own_time = on_own_clocks(start);
+    if (all_day_ || start.is_date) start.time = own_time;
+    const Shape& shape = std::prev(event_.shapes.upper_bound(own_time))->second;
     const Length length =
-        period.end ? between(start, *period.end) : period.length.value_or(event_.length);
+        period.end ? between(start, *period.end) : period.length.value_or(shape.length);
     const Clock clock = all_day_ ? event_.clock : zones_.clock_of(start, event_.clock);
-    const Span span = span_from(clock, start.time, length);
-    if (!event_.drops(start.time, span.start)) event_.listed.push_back(span);
+    if (!shape.cancelled && !event_.drops(start.time, clock(start.time)))
+      event_.listed.push_back(span_from(clock, start.time + shape.shift, length));
   }
 
   void repeat(Rule rule) {
@@ -148,7 +173,7 @@ Calendar::Calendar(std::string_view text, Zone site) {
       const Series& series = all_series.at(series_name(part));
       if (!series.stands(part)) continue;
       EventReader reader(part, site, zones, repeats);
-      (reader.all_day() ? all_day_ : timed_).add(reader.read(series.replaced_in(part)));
+      (reader.all_day() ? all_day_ : timed_).add(reader.read(series));
     }
   }
 }

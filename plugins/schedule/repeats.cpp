@@ -51,8 +51,9 @@ Repeat Repeats::for_event(const Rule& rule, LocalTime start, const Event& event)
   const Duration life = std::clamp(last, start, std::max(start, last_writable)) - start + 1ms;
   if (repeat.recurrence.times_in(std::min<Duration>(life, days(1))) > most_a_day)
     throw CalendarError(rule.line, "this repeats more often than the limit of 1,440 times a day");
-  each_day_.steps -= std::min(Timeline::cost(repeat, event.length),
-                              repeat.recurrence.times_in(life) + repeat.recurrence.overhead());
+  const int64_t at_most = repeat.recurrence.times_in(life) + repeat.recurrence.overhead();
+  for (const auto& [first, shape] : event.shapes)
+    each_day_.steps -= std::min(Timeline::cost(repeat, shape.length), at_most);
   check_budget(rule);
   return repeat;
 }

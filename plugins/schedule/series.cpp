@@ -8,8 +8,6 @@ namespace {
 // Each copy of an event takes on every replacement in its series.
 constexpr size_t most_copied_replacements = 100'000;
 
-bool is_cancelled(const Component& part) { return says(part, "STATUS", "CANCELLED"); }
-
 int revision_of(const Component& part) {
   const std::string text = read_text(part.find("SEQUENCE"));
   int revision = 0;
@@ -29,10 +27,11 @@ std::string series_name(const Component& part) {
   return uid.empty() ? std::to_string(part.line) : "UID " + uid;
 }
 
+bool is_cancelled(const Component& part) { return says(part, "STATUS", "CANCELLED"); }
+
 void Series::add(const Component& part) {
   if (const Property* occurrence = part.find("RECURRENCE-ID")) {
-    if (has_range(*occurrence))
-      throw CalendarError(occurrence->line, "RANGE is not supported; split the series in two");
+    if (reaches_onward(*occurrence)) onward_changes_.push_back(&part);
     replaced_.push_back(read_stamp(*occurrence));
   }
   const Version version{revision_of(part)};
@@ -44,7 +43,11 @@ void Series::add(const Component& part) {
 bool Series::stands(const Component& part) const {
   const auto whole = latest_.find(std::nullopt);
   return (whole == latest_.end() || whole->second.count != 0) && !is_cancelled(part) &&
-         revision_of(part) == latest_.at(occurrence_of(part)).revision;
+         is_latest(part);
+}
+
+bool Series::is_latest(const Component& part) const {
+  return revision_of(part) == latest_.at(occurrence_of(part)).revision;
 }
 
 const std::vector<Stamp>& Series::replaced_in(const Component& part) const {
@@ -54,6 +57,13 @@ const std::vector<Stamp>& Series::replaced_in(const Component& part) const {
   if (copies * replaced_.size() > most_copied_replacements)
     throw CalendarError(part.line, "too many events have this one's UID");
   return replaced_;
+}
+
+std::vector<const Component*> Series::onward_changes_in(const Component& part) const {
+  if (occurrence_of(part)) return {};
+  auto changes = onward_changes_;
+  std::erase_if(changes, [&](const Component* change) { return !is_latest(*change); });
+  return changes;
 }
 
 }  // namespace belfry::schedule

@@ -15,16 +15,26 @@ constexpr days widest_offset(1);
 void each_span(const Event& event, std::chrono::sys_days day, const auto& visit) {
   for (const Span& span : event.listed) visit(span);
   const Day midnight(day.time_since_epoch());
-  const LocalTime from = midnight - widest_offset - event.length.days - event.length.exact;
-  for (const Repeat& repeat : event.repeats) {
-    if (repeat.last < from) continue;
-    const LocalTime to = std::min<LocalTime>(midnight + days(1) + widest_offset, repeat.last);
-    Budget checked_at_load;
-    repeat.recurrence.each(from, to, checked_at_load, [&](LocalTime start) {
-      const Span span = span_from(event.clock, start, event.length);
-      if (span.start <= repeat.until && !event.drops(start, span.start)) visit(span);
-      return true;
-    });
+  for (auto next = event.shapes.begin(); next != event.shapes.end();) {
+    const LocalTime first = next->first;
+    const Shape& shape = (next++)->second;
+    if (shape.cancelled) continue;
+    const LocalTime unshifted = midnight - shape.shift;
+    const LocalTime from =
+        std::max(first, unshifted - widest_offset - shape.length.days - shape.length.exact);
+    LocalTime to = unshifted + days(1) + widest_offset;
+    if (next != event.shapes.end()) to = std::min(to, next->first - Duration(1));
+    for (const Repeat& repeat : event.repeats) {
+      const LocalTime last = std::min(to, repeat.last);
+      if (last < from) continue;
+      Budget checked_at_load;
+      repeat.recurrence.each(from, last, checked_at_load, [&](LocalTime start) {
+        const WallTime moment = event.clock(start);
+        if (moment <= repeat.until && !event.drops(start, moment))
+          visit(span_from(event.clock, start + shape.shift, shape.length));
+        return true;
+      });
+    }
   }
 }
 

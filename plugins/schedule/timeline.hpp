@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -30,13 +31,20 @@ struct Repeat {
   WallTime until = WallTime::max();
 };
 
+// What becomes of an event's occurrences, from one of them on.
+struct Shape {
+  Duration shift{};  // on the event's clocks
+  Length length{};
+  bool cancelled = false;
+};
+
 struct Event {
   // Whether the occurrence that would start then was left out, moved or cancelled.
   bool drops(LocalTime start, WallTime moment) const;
 
   std::string name;
   Clock clock;
-  Length length;
+  std::map<LocalTime, Shape> shapes;  // by unshifted start; the first is from LocalTime::min()
   std::vector<Span> listed;
   std::vector<Repeat> repeats;
   std::set<WallTime> dropped_times;

@@ -191,11 +191,17 @@ Rule read_rule(const Property& property) {
   static const RE2 rule_shape = shape(
       "(((COUNT|INTERVAL)={number}|UNTIL={time}|(FREQ|WKST|RSCALE|SKIP)=[A-Z-]+|"
       "BY[A-Z]+={item}(,{item})*)(;|$))+");
-  const Parsed parsed = parse(property, value_of(property), rule_shape, complaint);
+  // A program's own parts, such as X-EVOLUTION-ENDDATE, change nothing.
+  static const RE2 own_part(";X-[^;]*");
+  std::string value = tidy(value_of(property));
+  RE2::GlobalReplace(&value, own_part, "");
+  const Parsed parsed = parse(property, value, rule_shape, complaint);
   const icalrecurrencetype written = icalproperty_get_rrule(parsed.get());
   if (written.freq == ICAL_NO_RECURRENCE || written.count < 0) refuse(property, complaint);
-  if (written.rscale != nullptr)
-    refuse(property, "uses RSCALE, which is not supported; list the dates with RDATE");
+  if ((written.rscale != nullptr && std::string_view(written.rscale) != "GREGORIAN") ||
+      written.skip != ICAL_SKIP_OMIT) {
+    refuse(property, "has an RSCALE or SKIP that is not supported; list the dates with RDATE");
+  }
   Rule rule{pattern_of(written, property), written.count, std::nullopt, property.line};
   if (icaltime_is_null_time(written.until) == 0)
     rule.until = stamp_of(written.until, parsed, property);
@@ -221,8 +227,12 @@ bool says(const Component& part, std::string_view property, std::string_view wor
   return ascii_upper(read_text(part.find(property))) == word;
 }
 
-bool has_range(const Property& property) {
-  return ascii_upper(property.text).find(";RANGE=") != std::string::npos;
+bool reaches_onward(const Property& property) {
+  static const RE2 range(R"(;RANGE="?([A-Z]*))");
+  std::string reach;
+  if (!RE2::PartialMatch(tidy(property.text), range, &reach)) return false;
+  if (reach != "THISANDFUTURE") refuse(property, "has a RANGE other than THISANDFUTURE");
+  return true;
 }
 
 }  // namespace belfry::schedule

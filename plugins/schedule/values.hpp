@@ -48,7 +48,7 @@ Duration read_offset(const Property& property);
 std::string read_text(const Property* property);
 // Whether the part has that property, with `word` as its value in any letter case.
 bool says(const Component& part, std::string_view property, std::string_view word);
-// Whether a RECURRENCE-ID stands for more than one occurrence.
-bool has_range(const Property& property);
+// Whether a RECURRENCE-ID stands for all later occurrences too.
+bool reaches_onward(const Property& property);
 
 }  // namespace belfry::schedule

@@ -130,6 +130,40 @@ TEST(Calendar, DropsWhatIsCancelledOrRevised) {
                "+2027-04-02T09:00", "+2027-05-02T09:00", "-2027-05-03T09:00"});
 }
 
+TEST(Calendar, ChangesAnOccurrenceAndAllLaterOnes) {
+  const std::string onward = "UID:a\nRECURRENCE-ID;RANGE=THISANDFUTURE";
+  const std::string mondays =
+      "UID:a\nDTSTART;TZID=Europe/Berlin:20270315T090000\nDURATION:PT1H\nRRULE:FREQ=WEEKLY\n"
+      "EXDATE:20270412T090000\nRDATE:20270317T090000,20270421T090000,20270602T090000";
+  // The first change is written in UTC, and moves its occurrence across a clock change.
+  keeping_to(
+      calendar_of({onward + ":20270322T080000Z\nDTSTART:20270330T120000Z\nDURATION:PT2H", mondays,
+                   "UID:a\nRECURRENCE-ID:20270405T090000\nDTSTART:20270409T090000\n"
+                   "DURATION:PT1H",
+                   onward + ":20270510T090000\nDTSTART:20270510T080000\nDURATION:PT30M",
+                   onward + ":20270517T090000\nSTATUS:CANCELLED",
+                   "UID:a\nSEQUENCE:1\nRECURRENCE-ID:20270517T090000\nSTATUS:CANCELLED",
+                   onward + ":20270531T090000\nSTATUS:CANCELLED"}))
+      .expect({"+2027-03-15T09:00", "+2027-03-17T09:00", "-2027-03-22T09:00", "-2027-03-29T09:00",
+               "+2027-03-30T14:00", "-2027-04-06T13:59", "+2027-04-06T14:00", "+2027-04-06T15:59",
+               "-2027-04-06T16:00", "+2027-04-09T09:00", "-2027-04-13T14:00", "-2027-04-20T14:00",
+               "-2027-04-21T09:00", "+2027-04-29T15:00", "+2027-05-11T14:00", "-2027-05-17T08:00",
+               "-2027-05-18T14:00", "+2027-05-24T08:00", "-2027-05-24T08:30", "-2027-05-31T08:00",
+               "-2027-06-02T08:00", "-2027-06-07T08:00", "-2027-06-07T09:00"});
+  keeping_to(calendar_of({"UID:a\nDTSTART:20270104\nRRULE:FREQ=WEEKLY;COUNT=3",
+                          onward + ";VALUE=DATE:20270111\nDTSTART:20270108\nDTEND:20270110"}))
+      .expect({"+2027-01-04T12:00", "+2027-01-09T12:00", "-2027-01-11T12:00", "+2027-01-15T00:00",
+               "+2027-01-16T23:59", "-2027-01-18T12:00", "-2027-01-22T12:00"});
+}
+
+TEST(Calendar, PassesOverWhatChangesNothingInARule) {
+  for (const std::string rule : {"FREQ=DAILY;X-EVOLUTION-ENDDATE=20270105T000000Z;COUNT=2",
+                                 "RSCALE=GREGORIAN;FREQ=DAILY;COUNT=2;SKIP=OMIT"}) {
+    expect_event("DTSTART:20270104\nRRULE:" + rule, {"+2027-01-05T12:00", "-2027-01-06T12:00"});
+  }
+  expect_event("DTSTART:20270104\nRRULE:", {"+2027-01-04T12:00", "-2027-01-05T12:00"});
+}
+
 TEST(Calendar, IncludesTheLastOccurrenceHoweverUntilIsWritten) {
   for (const std::string until :
        {"20270106", "20270106T090000", "20270106T080000Z", "20270106T235959Z"}) {

@@ -90,7 +90,7 @@ TEST(Refusal, NamesTheLineOfABadEvent) {
        {start + "DURATION:P999999999W", 4, "10,000 years"},
        {start + "EXDATE:20270105T090000,soon", 4, "is not a date"},
        {start + "EXRULE:FREQ=DAILY", 4, "not supported"},
-       {start + "RECURRENCE-ID;RANGE=THISANDFUTURE:20270104T090000", 4, "not supported"}});
+       {start + "RECURRENCE-ID;RANGE=THISANDPRIOR:20270104T090000", 4, "RANGE other than"}});
 }
 
 TEST(Refusal, NamesTheLineOfABadOrUnboundedRule) {
@@ -108,6 +108,7 @@ TEST(Refusal, NamesTheLineOfABadOrUnboundedRule) {
                   {"FREQ=YEARLY;BYMONTH=13", 4, "BYMONTH=13"},
                   {"FREQ=MONTHLY;BYMONTHDAY=0", 4, "BYMONTHDAY=0"},
                   {"RSCALE=CHINESE;FREQ=YEARLY", 4, "RSCALE"},
+                  {"RSCALE=GREGORIAN;FREQ=MONTHLY;SKIP=BACKWARD", 4, "SKIP"},
                   {"FREQ=SECONDLY", 4, "1,440 times a day"},
                   {"FREQ=SECONDLY;UNTIL=20990101T000000Z", 4, "1,440 times a day"},
                   {"FREQ=DAILY;COUNT=999999999", 4, "100,000"},
@@ -117,6 +118,12 @@ TEST(Refusal, NamesTheLineOfABadOrUnboundedRule) {
                   {"FREQ=WEEKLY;;BYDAY=TU", 4, "not a valid"},
                   {"FREQ=MINUTELY\nDURATION:P1000D", 4, "too much work"},
                   {"FREQ=SECONDLY;COUNT=2;BYSETPOS=2,3,4,5,6,7,8,9,10,11", 4, "too much work"}});
+}
+
+TEST(Refusal, NamesTheChangeThatMakesATimedSeriesAllDay) {
+  expect_refused(calendar_of({"UID:a\nRECURRENCE-ID;RANGE=THISANDFUTURE:20270105T090000\n{}",
+                              "UID:a\nDTSTART:20270104T090000\nRRULE:FREQ=DAILY"}),
+                 {{"DTSTART:20270105", 2, "all-day and timed"}});
 }
 
 TEST(Refusal, NamesTheLineOfABadZone) {
