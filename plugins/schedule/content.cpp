@@ -77,8 +77,10 @@ std::vector<const Property*> Component::all(std::string_view property) const {
 
 const Property* Component::find(std::string_view property) const {
   const auto found = all(property);
-  if (found.size() > 1)
-    throw CalendarError(found[1]->line, fmt::format("this {} has a second {}", name, property));
+  for (const Property* other : found) {
+    if (other->text != found.front()->text)
+      throw CalendarError(other->line, fmt::format("this {} has a second {}", name, property));
+  }
   return found.empty() ? nullptr : found.front();
 }
 

@@ -22,7 +22,7 @@ struct Property {
 };
 
 struct Component {
-  // Null if there is none. Two are an error.
+  // Null if there is none. Two that differ are an error.
   const Property* find(std::string_view property) const;
   const Property& require(std::string_view property) const;
   std::vector<const Property*> all(std::string_view property) const;

@@ -103,6 +103,7 @@ Clock Zones::find(const Stamp& stamp) {
     return defined_by(*found->second);
   if (Clock clock = from_database(stamp.zone)) return clock;
   if (Clock clock = from_windows_name(stamp.zone)) return clock;
+  if (stamp.zone == "tzone://Microsoft/Utc") return as_utc;  // Exchange may leave it undefined
   throw CalendarError(stamp.line, fmt::format("unknown time zone `{}`; use a name such as "
                                               "Europe/Berlin, or add its VTIMEZONE",
                                               stamp.zone.substr(0, 120)));

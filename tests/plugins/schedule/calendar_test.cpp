@@ -54,6 +54,15 @@ TEST(Calendar, IgnoresStraySpaces) {
       {"+2027-01-05T12:00", "-2027-01-11T12:00", "-2027-01-18T12:00", "+2027-01-19T12:00"});
 }
 
+TEST(Calendar, TakesALineThatIsSaidTwice) {
+  expect_event("UID:a\nDTSTART:20270104\nUID:a", {"+2027-01-04T12:00", "-2027-01-05T12:00"});
+}
+
+TEST(Calendar, KnowsExchangesNameForUtc) {
+  expect_event("DTSTART;TZID=\"tzone://Microsoft/Utc\":20270701T090000\nDURATION:PT1H",
+               {"-2027-07-01T10:59", "+2027-07-01T11:00"});
+}
+
 TEST(Calendar, TakesAZonesNameWithoutItsQuotes) {
   const std::string event =
       "DTSTART;TZID=(UTC+01:00) Amsterdam, Berlin, Bern:20270801T090000\nDURATION:PT1H";

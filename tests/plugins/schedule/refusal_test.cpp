@@ -79,7 +79,7 @@ TEST(Refusal, NamesTheLineOfABadEvent) {
        {"DTSTART:20270104T09000Z", 3, "is not a date"},
        {"DTSTART;TZID=Mars/Olympus:20270104T090000", 3, "unknown time zone `Mars/Olympus`"},
        {"DTSTART;TZID=../zoneinfo/Japan:20270104T090000", 3, "unknown time zone"},
-       {start + start, 4, "second DTSTART"},
+       {start + "DTSTART:20270105T090000", 4, "second DTSTART"},
        {start + "DTEND:20270104T080000", 4, "ends before it starts"},
        {start + "DTEND:20270105", 4, "both be dates"},
        {start + "DTEND:20270104T100000\nDURATION:PT2H", 5, "disagree"},
