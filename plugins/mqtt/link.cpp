@@ -97,13 +97,15 @@ void Link::open_session(const std::stop_token& stop) {
   }
   if (!present || !stale.empty()) session_.filters.clear();
   session_.attend(Moment::now());
+  subscribed_ = {};
 }
 
 void Link::subscribe() {
   interests_changed_ = false;
-  const auto wanted = interests().filters.subscriptions();
+  const Filters fresh = interests().filters;
+  const auto wanted = fresh.subscriptions_after(subscribed_);
   std::set<std::string> filters;
-  for (const Subscription& each : wanted) filters.insert(each.filter);
+  for (const Subscription& each : fresh.subscriptions()) filters.insert(each.filter);
   std::vector<std::string> unwanted;
   std::ranges::set_difference(session_.filters, filters, std::back_inserter(unwanted));
 
@@ -111,6 +113,7 @@ void Link::subscribe() {
   host_.remember(session_.memory());
   auto refused = connection_->change_subscriptions(wanted, unwanted);
   session_.filters = std::move(filters);
+  subscribed_ = refused.empty() ? fresh : Filters();  // so that a reload asks for those again
 
   if (refused == refused_) return;
   refused_ = std::move(refused);

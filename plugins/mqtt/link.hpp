@@ -40,6 +40,7 @@ class Link {
 
   // For the link's own thread alone.
   Session session_;
+  Filters subscribed_;  // on this connection
   std::vector<std::string> refused_;
   Backoff backoff_{std::chrono::milliseconds(100), std::chrono::seconds(2)};
 

@@ -15,6 +15,14 @@ size_t quoted_size(std::string_view text) {
   return size + 1;
 }
 
+// Firmware in C may send the zero that ends its string, and Windows tools a byte order mark.
+std::string_view text_of(std::string_view payload) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  if (payload.starts_with(byte_order_mark)) payload.remove_prefix(byte_order_mark.size());
+  while (payload.ends_with('\0')) payload.remove_suffix(1);
+  return trim(payload);
+}
+
 // Firmware that prints a failed reading with printf puts a bare nan into its JSON.
 std::string with_null_for_nan(std::string_view json) {
   std::string mended;
@@ -32,12 +40,12 @@ std::string with_null_for_nan(std::string_view json) {
 
 ParsedJson read_payload(const Host& host, std::string_view payload) {
   if (payload.size() > most_payload_bytes) return {{}, payload_too_large};
-  const std::string_view text = trim(payload);
+  const std::string_view text = text_of(payload);
   ParsedJson parsed = host.parse_json(text);
   if (parsed.error == nullptr) return parsed;
 
   if (!is_utf8(text)) return {{}, "it is not UTF-8"};
-  if (is_among(text, {"", "unknown", "unavailable", "nan"})) return {};
+  if (is_among(text, {"", "unknown", "unavailable", "nan", "-nan"})) return {};
   if (text[0] == '{' || text[0] == '[') {
     parsed = host.parse_json(with_null_for_nan(text));
     if (parsed.error == nullptr || std::strstr(parsed.error, "deep") != nullptr) return parsed;

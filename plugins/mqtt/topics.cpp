@@ -147,4 +147,16 @@ std::vector<Subscription> Filters::subscriptions() const {
   return all;
 }
 
+std::vector<Subscription> Filters::subscriptions_after(const Filters& before) const {
+  const auto made = before.subscriptions();
+  auto needed = subscriptions();
+  std::erase_if(needed, [&](const Subscription& each) {
+    const auto is_new_here = [&](const std::string& point) {
+      return covers(each.filter, point) && !any_covers(before.points, point);
+    };
+    return std::ranges::count(made, each) != 0 && std::ranges::none_of(points, is_new_here);
+  });
+  return needed;
+}
+
 }  // namespace belfry::mqtt

@@ -18,6 +18,8 @@ bool covers(std::string_view filter, std::string_view other);
 struct Subscription {
   std::string filter;
   int qos = 0;
+
+  bool operator==(const Subscription&) const = default;
 };
 
 enum class Meaning : uint8_t { nothing, event, report };
@@ -31,6 +33,9 @@ struct Filters {
   // A broker may send a message once for each subscription that it matches. No event matches two
   // of these, as filters that overlap are joined into a wider one.
   std::vector<Subscription> subscriptions() const;
+  // Those of them to make on a connection that has `before`'s. The broker answers each with its
+  // retained messages, which may be older than what a point has heard since.
+  std::vector<Subscription> subscriptions_after(const Filters& before) const;
 };
 
 }  // namespace belfry::mqtt

@@ -24,6 +24,10 @@ TEST(Messages, PayloadsBecomeFields) {
       {"unknown", R"({"value":null})"},
       {"Unavailable", R"({"value":null})"},
       {" NaN ", R"({"value":null})"},
+      {"-nan", R"({"value":null})"},
+      {std::string("ON\0\0", 4), R"({"value":"ON"})"},
+      {std::string("{\"a\":1}\0", 8), R"({"a":1})"},
+      {"\xEF\xBB\xBF{\"a\":1}", R"({"a":1})"},
       {R"({"t":nan,"in":{"h": -NaN},"say":"\"nan\", nan","n":[inf,1e3]})",
        R"({"t":null,"in":{"h":null},"say":"\"nan\", nan","n":[null,1000]})"}};
   const Mosquitto broker;

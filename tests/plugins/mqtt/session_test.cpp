@@ -164,6 +164,22 @@ TEST(Reload, UnderLoadLosesAndRepeatsNoEvent) {
   EXPECT_EQ(values(site), sent);
 }
 
+TEST(Reload, FetchesRetainedValuesOnlyForNewPoints) {
+  const Mosquitto broker;
+  broker.retain("sensors/temp", "20");
+  broker.retain("buttons/battery", "90");
+  LiveSite site(broker.device() + buttons + "points = 'sensors/#'\n");
+  ASSERT_TRUE(eventually([&] { return site.point("bus/sensors/temp") == 20; }));
+  broker.publish("sensors/temp", "25");
+  ASSERT_TRUE(eventually([&] { return site.point("bus/sensors/temp") == 25; }));
+  const std::string points = "points = ['sensors/#', 'buttons/battery', 'tank']\n";
+  broker.retain("tank", "3");
+  ASSERT_EQ(site.reload(broker.device() + buttons + points).status, 0);
+  ASSERT_TRUE(eventually([&] { return site.point("bus/tank") == 3; }));
+  EXPECT_EQ(site.point("bus/buttons/battery"), 90);
+  EXPECT_EQ(site.point("bus/sensors/temp"), 25);
+}
+
 TEST(Reload, ChangesFiltersAndOutputsOnTheSameConnection) {
   const Mosquitto broker;
   const Subscriber out(broker, "out/#");
