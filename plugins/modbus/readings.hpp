@@ -35,9 +35,11 @@ class Readings {
     publish();
   }
 
+  // A point that was never read is reported too, so that `belfry status` lists it.
   void make_unknown(std::span<const Point> points) {
     for (const Point& point : points) {
-      if (!told(point).value.is_null()) report(point, {}, Clock::now());
+      const Told& last = told(point);
+      if (!last.value.is_null() || !last.at) report(point, {}, Clock::now());
     }
     publish();
   }
@@ -48,7 +50,8 @@ class Readings {
     const auto now = Clock::now();
     for (const Point& point : points_) {
       const Told& last = told(point);
-      if (!last.value.is_null() && now - last.at >= soonest) report(point, last.value, now);
+      if (last.at && !last.value.is_null() && now - *last.at >= soonest)
+        report(point, last.value, now);
     }
     publish();
   }
@@ -56,7 +59,7 @@ class Readings {
  private:
   struct Told {
     Value value;
-    Clock::time_point at;
+    std::optional<Clock::time_point> at;
   };
 
   Told& told(const Point& point) { return told_[static_cast<size_t>(&point - points_.data())]; }

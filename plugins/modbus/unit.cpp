@@ -16,7 +16,9 @@ using Kind = Fault::Kind;
 // How many timeouts a silent unit rests after each try. Each try holds the line for one timeout,
 // so a dead unit takes a twelfth of its first sixty, and a twentieth from then on.
 constexpr std::array rests{1, 5, 12, 20};
-constexpr auto refusal_rest = 2s;
+// However many requests a unit refuses, it is asked only a few again each second.
+constexpr auto refusal_rest = 2000ms;
+constexpr auto refusal_spacing = 250ms;
 // A unit may have refused a block for a passing reason.
 constexpr auto rejoin_after = 10min;
 // A controller may show a write only after its next scan.
@@ -70,9 +72,12 @@ void Unit::poll(const std::function<void()>& make_way) {
 }
 
 Answer Unit::set(const Point& point, const Value& value) {
-  // A burst of writes to a dead unit costs the line one timeout, not one each.
-  if (is_lost() && Clock::now() < silent_at_ + timeout_ / 2) {
-    return answer_for(point, silence_, false);
+  if (is_lost()) {
+    // A burst of writes to a dead unit costs the line one timeout, not one each.
+    const bool just_tried = Clock::now() < silent_at_ + timeout_ / 2;
+    // A pulse is tried again only if it was never sent, so the unit must first answer a read.
+    if (!just_tried && point.read) heard(read(point.span, words_));
+    if (is_lost() && (just_tried || point.read)) return answer_for(point, silence_, false);
   }
   Words present;
   if (point.bit >= 0) {
@@ -137,7 +142,14 @@ void Unit::set_aside(Request& request, const Fault& fault) {
   request.last_answer.clear();
   request.trouble = fault.words(request.block.points.front());
   if (fault.kind() == Kind::busy) return;
-  request.rest_until = Clock::now() + (fault.answered() ? refusal_rest : timeout_ * rests.back());
+  request.rest_until =
+      Clock::now() + (fault.answered() ? rest_after_refusal() : timeout_ * rests.back());
+}
+
+Clock::duration Unit::rest_after_refusal() const {
+  const auto troubled =
+      std::ranges::count_if(requests_, [](const Request& it) { return !it.trouble.empty(); });
+  return std::max<Clock::duration>(refusal_rest, refusal_spacing * troubled);
 }
 
 void Unit::heard(const Fault& fault) {

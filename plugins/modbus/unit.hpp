@@ -39,6 +39,7 @@ class Unit {
   void take_answer(Request& request);
   bool split(size_t index, const Fault& fault);
   void set_aside(Request& request, const Fault& fault);
+  Clock::duration rest_after_refusal() const;
   void heard(const Fault& fault);
   void make_unknown();
   Answer read_back(const Point& point, const Words& written);

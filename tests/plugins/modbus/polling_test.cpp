@@ -149,6 +149,16 @@ TEST_P(OnEveryLine, SplitsABlockThatIsRefusedAndJoinsItAgain) {
   EXPECT_TRUE(trouble_becomes(1, typo));
 }
 
+TEST_F(Modbus, SpreadsItsTriesAtAUnitThatRefusesEverything) {
+  plant.order("fault 1 exception 4");
+  start(many("holding", 200) + "other = { holding = 0, unit = 2 }");
+  ASSERT_TRUE(becomes("other", 0));
+  EXPECT_NE(site->status()["points"].find("plant/holding199"), nullptr);
+  ASSERT_TRUE(is_printed("1 3 8 1", 2));
+  ASSERT_TRUE(is_asked_again("2 ", 2));
+  EXPECT_EQ(plant.printed("1 3 199 1").size(), 1);
+}
+
 TEST_F(Modbus, FindsTheSizeThatAUnitTakes) {
   plant.order("fault 1 most 16");
   start(many("holding", 64));

@@ -110,6 +110,24 @@ TEST_F(Modbus, RetriesAWriteUntilItsUnitIsBack) {
   EXPECT_TRUE(is_printed("2 coil 0 = 1"));
 }
 
+TEST_F(Modbus, KeepsAPulseForALostUnitUntilItIsBack) {
+  plant.order("fault 2 silent");
+  start(R"(level = { holding = 0 }
+           door = { coil = 0, unit = 2 }
+           [[rule]]
+           id = "go"
+           on = "go"
+           do = [{ action = "plant.pulse", output = "door", for = "1s", expires = "5m" }])",
+        "poll = '10ms'\ntimeout = '500ms'");
+  ASSERT_TRUE(is_printed("2 1 ", 2));
+  ASSERT_TRUE(is_asked_again("1 ", 40));
+  site->emit("go");
+  ASSERT_TRUE(eventually([&] { return site->errors().find("at coil 0") != std::string::npos; }));
+  EXPECT_THAT(plant.printed("2 5 "), IsEmpty());
+  plant.order("mend 2");
+  EXPECT_TRUE(is_printed("2 coil 0 = 1"));
+}
+
 class Pulse : public OnEveryLine {
  protected:
   void expect_it_ends_after(const std::function<void()>& upset) {
