@@ -1,6 +1,7 @@
 // Dial codes in, and spoken calls out.
 #include <belfry/plugin.hpp>
 
+#include "serial/waiting.hpp"
 #include "sip/switchboard.hpp"
 
 namespace belfry::sip {
