@@ -214,9 +214,8 @@ void DeviceLink::hear(const Value& message) {
         {.kind = message["error"].boolean() ? Entry::Kind::error : Entry::Kind::note,
          .text = text.text(),
          .device = name_});
-  } else if (what == "remember" && to_json(message["value"]).size() <= largest_memory) {
-    const bool first = !std::exchange(has_remembered_, true);
-    services_.committer.put("device/" + name_, memory_ = message["value"], first);
+  } else if (what == "remember") {
+    hear_memory(message["value"]);
   } else if (what == "reconfigured" && !message["taken"].boolean()) {
     drain();
   }
@@ -247,6 +246,15 @@ void DeviceLink::confirm_when_stored(const Value& receipt) {
       unconfirmed_.push_back(receipt);
     }
   });
+}
+
+// A plugin may remember at every message, so this is a trouble, which is journaled once.
+void DeviceLink::hear_memory(const Value& memory) {
+  const bool fits = to_json(memory).size() <= largest_memory;
+  hear_trouble("its memory", fits ? "" : "it is over 4,096 bytes as JSON, and was not kept");
+  if (!fits) return;
+  const bool first = !std::exchange(has_remembered_, true);
+  services_.committer.put("device/" + name_, memory_ = memory, first);
 }
 
 void DeviceLink::hear_trouble(const std::string& part, std::string_view text) {

@@ -39,6 +39,7 @@ class DeviceLink {
   void hear(const Value& message);
   void hear_input(const Value& message, bool is_event);
   void confirm_when_stored(const Value& receipt);
+  void hear_memory(const Value& memory);
   void hear_trouble(const std::string& part, std::string_view text);
   void set_health(bool online, const std::string& reason);
   void child_ended(std::string fault);

@@ -113,5 +113,17 @@ TEST(Supervision, ASlowStageIsNamedAndAHungOneEndsInARestart) {
   EXPECT_THAT(site.logged(), ElementsAre("150", "0"));
 }
 
+TEST(Supervision, AMemoryThatIsTooLargeIsRefusedAloudAndTheLastOneStays) {
+  LiveSite site(two_puppets);
+  for (int time = 0; time < 2; ++time) site.emit("bad", {"how=hoard"});
+  ASSERT_TRUE(eventually([&] { return site.journal("done").size() == 2; }));
+  EXPECT_THAT(site.errors(), HasSubstr("its memory: it is over 4,096 bytes"));
+  EXPECT_EQ(site.journal("error").size(), 1U);
+  site.stop();
+  site.start();
+  ASSERT_TRUE(reaches(site, "bad/started", 2));
+  EXPECT_THAT(fields_of(site, "bad/started", "memory"), ElementsAre("null", "1"));
+}
+
 }  // namespace
 }  // namespace belfry::test
