@@ -32,7 +32,11 @@ class Committer {
 
   // After each turn of the loop.
   void schedule();
-  void commit_everything() { commit(true); }
+  // Commits everything, and waits for the store's last try at it.
+  void close() {
+    commit(true);
+    store_.close();
+  }
   // Empty while the disk works.
   const std::string& failure() const { return failure_; }
 

@@ -29,7 +29,9 @@ class Runtime final : private Effects, private Control::Site {
     loop_.post([] {});
     loop_.run();
     journal_.note({}, "stopped");
-    committer_.commit_everything();
+    committer_.close();
+    // All is stored, and a pack that is slow to read must not hold up the stop.
+    if (reloading_) _exit(0);
     return {};
   }
 
@@ -53,7 +55,6 @@ class Runtime final : private Effects, private Control::Site {
     engine_.start(std::move(start));
     devices_.configure(loaded.pack->devices);
     if (!refused.errors.empty()) fall_back(refused);
-    listen();
     tick();
     return {};
   }
@@ -80,8 +81,10 @@ class Runtime final : private Effects, private Control::Site {
   void listen() {
     try {
       control_.serve(folder_.listen());
+      listening_ = true;
     } catch (const std::system_error& error) {
-      journal_.error({}, error.what());
+      if (std::exchange(listen_error_, error.what()) != error.what())
+        journal_.error({}, listen_error_);
     }
   }
 
@@ -101,11 +104,25 @@ class Runtime final : private Effects, private Control::Site {
     }
   }
 
-  // The pack is read on another thread, so that events go on meanwhile.
   void reload(Control::Reply reply) override {
-    loader_.post([this, last_good = sources_, reply = std::move(reply)] {
+    next_reload_.push_back(std::move(reply));
+    start_reload();
+  }
+
+  // The pack is read on another thread, so that events go on meanwhile. All who ask during one
+  // reading share the next.
+  void start_reload() {
+    if (next_reload_.empty() || std::exchange(reloading_, true)) return;
+    const Control::Reply reply = [askers = std::exchange(next_reload_, {})](const Value& answer) {
+      for (const Control::Reply& asker : askers) asker(answer);
+    };
+    loader_.post([this, last_good = sources_, reply] {
       auto loaded = std::make_shared<Loaded>(load(last_good));
-      loop_.post([this, reply, loaded = std::move(loaded)] { finish_reload(*loaded, reply); });
+      loop_.post([this, reply, loaded = std::move(loaded)] {
+        reloading_ = false;
+        finish_reload(*loaded, reply);
+        start_reload();
+      });
     });
   }
 
@@ -145,6 +162,7 @@ class Runtime final : private Effects, private Control::Site {
 
   void tick() {
     second_.fire_within(1s);
+    if (!listening_) listen();
     devices_.tick();
     if (clock_->downtime_unknown() && HostClock::read().synchronised) {
       before_turn();
@@ -174,7 +192,11 @@ class Runtime final : private Effects, private Control::Site {
   std::string name_;
   Value sources_;           // of the last good pack
   std::string pack_error_;  // why the pack on disk is not the one that runs
+  std::vector<Control::Reply> next_reload_;
+  bool reloading_ = false;
+  bool listening_ = false;
   bool stopping_ = false;
+  std::string listen_error_;
   StateFolder folder_;
   Loop loop_{[this] { before_turn(); }, [this] { after_turn(); }};
   Journal journal_;

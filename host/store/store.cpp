@@ -14,18 +14,25 @@ std::string set_aside(const std::string& folder, std::string_view cause) {
                      StateFile::set_aside(folder));
 }
 
+// Its cost is that of `later` alone, as much may wait in `into` while the disk fails.
+template <class Map>
+void overwrite(Map& into, Map& later) {
+  into.merge(later);
+  for (auto& [key, value] : later) into[key] = std::move(value);
+}
+
 }  // namespace
 
 Store::Store(std::string folder, std::function<void(Progress)> report)
     : folder_(std::move(folder)), report_(std::move(report)), thread_([this] { serve(); }) {}
 
-Store::~Store() {
+void Store::close() {
   {
     const std::scoped_lock lock(mutex_);
     stopping_ = true;
   }
   wake_.notify_one();
-  thread_.join();
+  if (thread_.joinable()) thread_.join();
 }
 
 Stored Store::read(std::string& damage) {
@@ -54,11 +61,8 @@ uint64_t Store::submit(Batch batch) {
 }
 
 void Store::merge(Batch& into, Batch later) {
-  // A map's merge keeps the entries that it has, which here are the later ones.
-  later.state.merge(into.state);
-  later.settings.merge(into.settings);
-  into.state = std::move(later.state);
-  into.settings = std::move(later.settings);
+  overwrite(into.state, later.state);
+  overwrite(into.settings, later.settings);
   into.sync |= later.sync;
   for (JournalLine& line : later.journal) {
     if (waiting_bytes_ > most_waiting_bytes * (line.section == Section::routine ? 1 : 2)) {

@@ -23,13 +23,14 @@ class Store {
 
   // `report` is called on the store's thread.
   Store(std::string folder, std::function<void(Progress)> report);
-  // Makes a last try at what is still unwritten.
-  ~Store();
+  ~Store() { close(); }
 
   // Before the first batch. A damaged file is set aside, and `damage` says so.
   Stored read(std::string& damage);
   // Returns the batch's number.
   uint64_t submit(Batch batch);
+  // Makes a last try at what is still unwritten.
+  void close();
 
  private:
   void merge(Batch& into, Batch later);

@@ -1,5 +1,9 @@
 // Kills, stops and reloads of the real program.
+#include <sys/stat.h>
+
 #include <csignal>
+#include <filesystem>
+#include <fstream>
 
 #include "puppet_site.hpp"
 
@@ -167,6 +171,53 @@ TEST(Reload, TouchesOnlyTheDevicesThatChanged) {
   EXPECT_EQ(site.events("same/started").size(), 1U);
   EXPECT_THAT(site.events("belfry/online/"), testing::IsEmpty())
       << "a planned restart is no outage";
+}
+
+// The reload that this starts goes on until the stream is closed.
+std::ofstream start_slow_reload(LiveSite& site) {
+  const std::string path = site.folder().path("site.toml");
+  std::filesystem::remove(path);
+  EXPECT_EQ(mkfifo(path.c_str(), 0600), 0);
+  site.process().signal(SIGHUP);
+  std::ofstream pipe(path);
+  std::filesystem::remove(path);
+  site.folder().write("site.toml", "site.name = 'last'");
+  return pipe;
+}
+
+TEST(Reload, ThoseAskedForDuringOneShareTheNext) {
+  LiveSite site("site.name = 'first'");
+  std::ofstream slow = start_slow_reload(site);
+  for (int time = 0; time < 5; ++time) {
+    site.process().signal(SIGHUP);
+    site.emit("meanwhile");
+  }
+  slow.close();
+  ASSERT_TRUE(eventually([&] { return site.status()["site"] == "last"; }));
+  site.stop();
+  std::vector<std::string> notes;
+  for (const Value& note : site.journal("note")) notes.push_back(note["text"].string());
+  EXPECT_THAT(notes, testing::Contains("reloaded last").Times(1));
+}
+
+TEST(Stop, DoesNotWaitForAReload) {
+  LiveSite site("site.name = 'first'");
+  const std::ofstream slow = start_slow_reload(site);
+  site.stop();
+  EXPECT_EQ(site.journal("note").back()["text"], "stopped");
+}
+
+TEST(Start, AControlSocketThatCannotBeMadeIsTriedAgain) {
+  const Folder folder;
+  const std::string obstacle = folder.path("state/control.sock");
+  std::filesystem::create_directories(obstacle);
+  Process site(belfry_command(
+      {"run", folder.write("site.toml", "site.name = 'x'"), "--state", folder.path("state")}));
+  ASSERT_TRUE(eventually([&] { return site.err().find("control socket") != std::string::npos; }));
+  std::filesystem::remove(obstacle);
+  EXPECT_TRUE(eventually([&] {
+    return run(belfry_command({"status", "--state", folder.path("state")})).status == 0;
+  }));
 }
 
 }  // namespace
