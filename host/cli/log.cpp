@@ -79,11 +79,15 @@ int log(const Value& given) {
   question.set("after", all ? 0 : start_of_last(count.integer(), site, question));
   question.set("limit", page);
   while (true) {
+    // So that a filter that seldom matches does not search the same entries at every round.
+    const int64_t searched = start_of_last(1, site, Value::object({{"say", "log"}}));
     const Value entries = site.ask_journal(question);
     for (const Value& entry : entries.items()) print_entry(entry, given);
     if (entries.size() != 0) question.set("after", entries.items().back()["id"]);
     if (std::cmp_equal(entries.size(), page)) continue;
-    if (!given["--follow"].boolean() || std::fflush(stdout) != 0) return 0;
+    question.set("after", std::max(question["after"].integer(), searched));
+    if (!given["--follow"].boolean()) return 0;
+    flush_output();
     std::this_thread::sleep_for(200ms);
   }
 }

@@ -1,7 +1,10 @@
 #include <CLI/CLI.hpp>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include "command.hpp"
 #include "language/lists.hpp"
+#include "language/suggest.hpp"
 #include "loader/child.hpp"
 #include "terminal.hpp"
 
@@ -40,10 +43,20 @@ Value given_to(const CLI::App& app, const Command& command) {
 
 int run(const Command& command, const Value& given) {
   try {
-    return command.run(given);
+    const int status = command.run(given);
+    flush_output();
+    return status;
   } catch (const std::exception& error) {
     complain(std::string("belfry: ") + error.what());
     return dynamic_cast<const UsageError*>(&error) != nullptr ? wrong_usage : 1;
+  }
+}
+
+// A standard stream that was closed would give its number to a file or a socket, here and in each
+// plugin's process, and what is printed would go there.
+void fill_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
   }
 }
 
@@ -65,6 +78,11 @@ int parse_and_run(int count, char** words) {
   try {
     app.parse(count, words);
   } catch (const CLI::ParseError& error) {
+    const auto names = names_of(commands);
+    if (count > 1 && words[1][0] != '-' && std::ranges::count(names, words[1]) == 0) {
+      complain("belfry: " + unknown("command", words[1], names));
+      return wrong_usage;
+    }
     return app.exit(error) == 0 ? 0 : wrong_usage;
   }
   for (const Command& command : commands) {
@@ -80,5 +98,6 @@ int parse_and_run(int count, char** words) {
 
 int main(int count, char** words) {
   if (count > 2 && words[1] == belfry::child_argument) belfry::run_as_child(words[2]);
+  belfry::fill_closed_streams();
   return belfry::parse_and_run(count, words);
 }

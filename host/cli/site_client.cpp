@@ -44,16 +44,22 @@ Value SiteClient::ask(const Value& question) {
 }
 
 Value SiteClient::ask_journal(const Value& question) {
-  try {
-    if (connect()) return ask(question);
-  } catch (const std::runtime_error&) {
-    if (wire_) throw;
+  if (connect()) {
+    try {
+      return ask(question);
+    } catch (const std::runtime_error&) {
+      if (wire_) throw;
+    }
   }
   if (!std::filesystem::exists(StateFile::path_in(folder_))) {
     throw std::runtime_error("there is no journal in " + folder_ +
                              "; name another state folder with --state");
   }
-  return read_journal(folder_, question);
+  try {
+    return read_journal(folder_, question);
+  } catch (const DatabaseError& error) {
+    throw std::runtime_error("cannot read " + StateFile::path_in(folder_) + ": " + error.what());
+  }
 }
 
 }  // namespace belfry

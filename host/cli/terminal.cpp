@@ -4,6 +4,8 @@
 
 #include <cstdlib>
 
+#include <belfry/descriptor.hpp>
+
 #include "language/lists.hpp"
 #include "language/spelling.hpp"
 
@@ -36,9 +38,14 @@ void print(std::string_view line) { fmt::print("{}\n", line); }
 // What `printable` escapes is JSON's own spelling of those characters.
 void print_json(const Value& value) { print(printable(to_json(value))); }
 
+void flush_output() {
+  if (std::fflush(stdout) != 0) throw_errno("cannot write the output");
+}
+
+// It never throws, as there is nowhere left to say so.
 void complain(std::string_view line) {
   std::fflush(stdout);
-  fmt::print(stderr, "{}\n", printable(line));
+  std::fputs((printable(line) + '\n').c_str(), stderr);
 }
 
 void print_table(const std::vector<std::vector<std::string>>& rows) {

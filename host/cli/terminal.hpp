@@ -20,6 +20,8 @@ std::string painted(Colour colour, std::string_view text);
 // Lines to standard output, which the caller has made printable; and to standard error.
 void print(std::string_view line);
 void print_json(const Value& value);
+// Throws if what was printed could not be written.
+void flush_output();
 void complain(std::string_view line);
 
 // Lines whose columns are aligned, each indented.

@@ -40,8 +40,7 @@ std::vector<Diagnostic> Diagnostics::sorted() const {
   auto all = all_;
   std::ranges::sort(all);
   all.erase(std::unique(all.begin(), all.end()), all.end());
-  if (count_ > most_shown)
-    all.push_back({all.back().file, 0, 0, "there are more errors than these"});
+  if (full()) all.push_back({all.back().file, 0, 0, "there may be more errors than these"});
   return all;
 }
 

@@ -30,14 +30,20 @@ int reach_socket(decltype(bind)* call, const Descriptor& socket, const Descripto
 
 Descriptor unix_socket() { return Descriptor(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)); }
 
+// One that is empty counts as not set.
+const char* variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr && *value != '\0' ? value : nullptr;
+}
+
 }  // namespace
 
 std::string default_state_folder() {
   constexpr const char* system_folder = "/var/lib/belfry";
-  if (const char* chosen = std::getenv("BELFRY_STATE")) return chosen;
+  if (const char* chosen = variable("BELFRY_STATE")) return chosen;
   if (geteuid() == 0 || access(system_folder, X_OK) == 0) return system_folder;
-  if (const char* state = std::getenv("XDG_STATE_HOME")) return std::string(state) + "/belfry";
-  const char* home = std::getenv("HOME");
+  if (const char* state = variable("XDG_STATE_HOME")) return std::string(state) + "/belfry";
+  const char* home = variable("HOME");
   return home != nullptr ? std::string(home) + "/.local/state/belfry" : system_folder;
 }
 

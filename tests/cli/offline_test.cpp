@@ -149,5 +149,23 @@ TEST(Usage, WrongUseIsStatusTwoAndAMissingSiteIsOne) {
   EXPECT_THAT(result.err, HasSubstr("no belfry is running"));
 }
 
+TEST(Usage, AMisspeltCommandGetsTheLikelyOne) {
+  EXPECT_THAT(run(belfry_command({"stauts"})).err, HasSubstr("did you mean `status`?"));
+}
+
+TEST(Check, SaysWhenItsListOfErrorsIsCut) {
+  std::string pack;
+  for (int key = 0; key < 1500; ++key) pack += "k" + std::to_string(key) + " = 1\n";
+  EXPECT_THAT(check_pack(pack).err, testing::EndsWith("there may be more errors than these\n"));
+}
+
+TEST(Output, ThatCannotBeWrittenIsStatusOne) {
+  for (const char* line : {"exec $0 $@ plugins >/dev/full", "exec $0 $@ check '' 2>/dev/full"}) {
+    Command command = belfry_command({});
+    command.insert(command.begin(), {"sh", "-c", line});
+    EXPECT_EQ(run(command).status, 1) << line;
+  }
+}
+
 }  // namespace
 }  // namespace belfry::test

@@ -1,6 +1,8 @@
 // The commands for a running site.
 #include <gmock/gmock.h>
 
+#include <filesystem>
+
 #include "support/live_site.hpp"
 
 namespace belfry::test {
@@ -91,6 +93,34 @@ TEST(Status, ShowsDevicesAlarmsShelvesAndPoints) {
   EXPECT_THAT(site.command({"ack", "fire"}).err, HasSubstr("no alarm under fire"));
   site.command({"shelve", "leak", "--for", "0s"});
   EXPECT_THAT(site.logged(), ElementsAre("leak", "leak"));
+}
+
+TEST(Log, FollowsWithAFilterPastEntriesThatDoNotMatch) {
+  LiveSite site(pack);
+  Process follower(belfry_command(
+      {"log", "-f", "--json", "--signal", "rare/*", "--state", site.folder().path("state")}));
+  for (const std::string signal : {"rare/1", "rare/2", "rare/3"}) {
+    for (const std::string& each : Command{"common", signal, "common"}) site.emit(each);
+    ASSERT_TRUE(eventually([&] { return follower.out().find(signal) != std::string::npos; }));
+  }
+  EXPECT_EQ(json_lines(follower.out()).size(), 3U);
+}
+
+TEST(Log, NamesAJournalThatItCannotRead) {
+  const Folder folder;
+  const std::string file = folder.write("state.db", std::string(5000, 'x'));
+  EXPECT_THAT(run(belfry_command({"log", "--state", folder.path()})).err,
+              HasSubstr("cannot read " + file));
+}
+
+TEST(Run, GivesNoFileOrSocketTheNumberOfAClosedStream) {
+  LiveSite site(pack, {"sh", "-c", R"(exec "$0" "$@" <&- >&- 2>&-)"});
+  ASSERT_TRUE(eventually([&] { return site.online("p"); }));
+  for (const pid_t pid : {site.process().pid(), site.pid_of("p")}) {
+    for (const char* stream : {"/fd/0", "/fd/1", "/fd/2"})
+      EXPECT_EQ(std::filesystem::read_symlink("/proc/" + std::to_string(pid) + stream),
+                "/dev/null");
+  }
 }
 
 }  // namespace
