@@ -95,8 +95,12 @@ void Control::read_journal(const Value& question, const Reply& reply) {
     } catch (const std::runtime_error& error) {
       answer = failure(error.what());
     }
-    services_.loop.post([reply, answer] { reply(answer); });
+    services_.loop.post([this, reply, answer] {
+      --searches_;
+      reply(answer);
+    });
   };
+  ++searches_;
   services_.committer.when_written([this, search](bool) { reader_.post(search); });
 }
 

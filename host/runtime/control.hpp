@@ -27,6 +27,7 @@ class Control {
   Control(Services& services, Site& site) : services_(services), site_(site) {}
 
   void serve(Descriptor listener);
+  bool searching() const { return searches_ != 0; }
 
  private:
   void handle(const Value& message, const Reply& reply);
@@ -38,6 +39,7 @@ class Control {
   Site& site_;
   std::map<uint64_t, Channel> clients_;
   uint64_t next_client_ = 0;
+  size_t searches_ = 0;
   Worker reader_;
 };
 

@@ -30,8 +30,8 @@ class Runtime final : private Effects, private Control::Site {
     loop_.run();
     journal_.note({}, "stopped");
     committer_.close();
-    // All is stored, and a pack that is slow to read must not hold up the stop.
-    if (reloading_) _exit(0);
+    // All is stored, and a slow reading of the pack or the journal must not hold up the stop.
+    if (reloading_ || control_.searching()) _exit(0);
     return {};
   }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
 #include <functional>
 #include <set>
 
@@ -23,6 +24,7 @@ struct Scan {
   std::string containing{};  // a quick test, before an entry is parsed
   int64_t from_event = 0;
   int64_t before = INT64_MAX;
+  std::function<bool(const Rows&)> worth_parsing = [](const Rows&) { return true; };
 };
 
 Value entry_of(const Rows& row) {
@@ -48,7 +50,7 @@ void scan(Database& database, const Scan& wanted, const std::function<bool(Value
   sql += wanted.backwards ? " ORDER BY id DESC" : " ORDER BY id";
   Rows row = database.query(sql, wanted.after, wanted.kind, wanted.containing, wanted.from_event,
                             wanted.before);
-  while (row.next() && visit(entry_of(row))) {
+  while (row.next() && (!wanted.worth_parsing(row) || visit(entry_of(row)))) {
   }
 }
 
@@ -81,21 +83,39 @@ Value log(Database& database, const Value& question) {
   return list_of(found);
 }
 
+// It errs toward true, as an event's own fields may have a `cause` too.
+bool may_be_caused_by(const std::set<int64_t>& events, std::string_view body) {
+  constexpr std::string_view key = "\"cause\":";
+  for (size_t at = body.find(key); at != std::string_view::npos; at = body.find(key)) {
+    body.remove_prefix(at + key.size());
+    int64_t cause = 0;
+    std::from_chars(body.begin(), body.end(), cause);
+    if (events.contains(cause)) return true;
+  }
+  return false;
+}
+
 Value explain(Database& database, const Value& question) {
   const auto pattern = pattern_in(question);
   const int64_t chosen = question["event"].integer();
   Value story = Value::list();
-  scan(database, {0, true, "event", fixed_start(question["signal"]), chosen}, [&](Value entry) {
+  Scan earlier{0, true, "event", fixed_start(question["signal"]), chosen};
+  earlier.worth_parsing = [&](const Rows& row) { return chosen == 0 || row.integer(3) == chosen; };
+  scan(database, earlier, [&](Value entry) {
     const bool wanted =
         pattern ? pattern->matches(entry["signal"].text()) : entry["from"] != "engine";
-    if (chosen != 0 ? entry["event"] == chosen : wanted) story.push(std::move(entry));
+    if (chosen != 0 || wanted) story.push(std::move(entry));
     return story.size() == 0;
   });
   if (story.size() == 0) return story;
 
   const Value first = story.items()[0];
   std::set<int64_t> events{first["event"].integer()};
-  scan(database, {.after = first["id"].integer(), .from_event = *events.begin()}, [&](Value entry) {
+  Scan later{.after = first["id"].integer(), .from_event = *events.begin()};
+  later.worth_parsing = [&](const Rows& row) {
+    return events.contains(row.integer(3)) || may_be_caused_by(events, row.text(4));
+  };
+  scan(database, later, [&](Value entry) {
     if (events.contains(entry["cause"].integer())) events.insert(entry["event"].integer());
     if (events.contains(entry["event"].integer())) story.push(std::move(entry));
     return std::cmp_less(story.size(), most_entries);

@@ -123,5 +123,15 @@ TEST(Run, GivesNoFileOrSocketTheNumberOfAClosedStream) {
   }
 }
 
+TEST(Explain, TakesAnEventByNumberAndIsNotMisledByAFieldCalledCause) {
+  LiveSite site(pack);
+  const std::string number =
+      to_text(json(site.command({"emit", "press/a", "--json"}).out)["event"]);
+  site.emit("press/b", {"cause=" + number});
+  const Value story = json(site.command({"explain", "--event", number, "--json"}).out);
+  EXPECT_EQ(story["signal"], "press/a");
+  EXPECT_EQ(story["then"].size(), 3U);
+}
+
 }  // namespace
 }  // namespace belfry::test
