@@ -144,15 +144,15 @@ TEST(Calendar, ChangesAnOccurrenceAndAllLaterOnes) {
   const std::string mondays =
       "UID:a\nDTSTART;TZID=Europe/Berlin:20270315T090000\nDURATION:PT1H\nRRULE:FREQ=WEEKLY\n"
       "EXDATE:20270412T090000\nRDATE:20270317T090000,20270421T090000,20270602T090000";
+  const std::string moved_alone =
+      "UID:a\nRECURRENCE-ID:20270405T090000\nDTSTART:20270409T090000\nDURATION:PT1H";
   // The first change is written in UTC, and moves its occurrence across a clock change.
-  keeping_to(
-      calendar_of({onward + ":20270322T080000Z\nDTSTART:20270330T120000Z\nDURATION:PT2H", mondays,
-                   "UID:a\nRECURRENCE-ID:20270405T090000\nDTSTART:20270409T090000\n"
-                   "DURATION:PT1H",
-                   onward + ":20270510T090000\nDTSTART:20270510T080000\nDURATION:PT30M",
-                   onward + ":20270517T090000\nSTATUS:CANCELLED",
-                   "UID:a\nSEQUENCE:1\nRECURRENCE-ID:20270517T090000\nSTATUS:CANCELLED",
-                   onward + ":20270531T090000\nSTATUS:CANCELLED"}))
+  keeping_to(calendar_of({onward + ":20270322T080000Z\nDTSTART:20270330T120000Z\nDURATION:PT2H",
+                          mondays, moved_alone,
+                          onward + ":20270510T090000\nDTSTART:20270510T080000\nDURATION:PT30M",
+                          onward + ":20270517T090000\nSTATUS:CANCELLED",
+                          "UID:a\nSEQUENCE:1\nRECURRENCE-ID:20270517T090000\nSTATUS:CANCELLED",
+                          onward + ":20270531T090000\nSTATUS:CANCELLED"}))
       .expect({"+2027-03-15T09:00", "+2027-03-17T09:00", "-2027-03-22T09:00", "-2027-03-29T09:00",
                "+2027-03-30T14:00", "-2027-04-06T13:59", "+2027-04-06T14:00", "+2027-04-06T15:59",
                "-2027-04-06T16:00", "+2027-04-09T09:00", "-2027-04-13T14:00", "-2027-04-20T14:00",
