@@ -4,6 +4,7 @@
 #include <sofia-sip/auth_client.h>
 #include <sofia-sip/msg_addr.h>
 #include <sofia-sip/msg_header.h>
+#include <sofia-sip/msg_mclass.h>
 #include <sofia-sip/nta_stateless.h>
 #include <sofia-sip/sip_header.h>
 #include <sofia-sip/sip_status.h>
@@ -53,6 +54,41 @@ Peer next_hop(nta_leg_t* dialog, const Peer& known) {
   if (!address) return known;
   const std::string parameters = ascii_lower(url->url_params != nullptr ? url->url_params : "");
   return {*address, parameters.find("transport=tcp") != std::string::npos};
+}
+
+// sofia-sip replies to wherever a request's first Via says, and all calls wait while it looks up a
+// name there. It refuses some requests before we see them, so the Via is put right as it is read.
+issize_t read_via(su_home_t* home, msg_header_t* via, char* text, isize_t size) {
+  via->sh_class = sip_via_class;
+  if (sip_via_class->hc_parse(home, via, text, size) < 0) return -1;
+  auto* message = reinterpret_cast<msg_t*>(home);  // a message is its own home
+  const sip_t& so_far = *sip_object(message);
+  if (so_far.sip_request == nullptr || so_far.sip_via != nullptr) return 0;
+  for (const char* name : {"maddr", "received"}) {
+    while (msg_header_remove_param(via->sh_common, name) > 0) continue;
+  }
+  const std::string sender = Endpoint(msg_addrinfo(message)->ai_addr).host();
+  return msg_header_add_param(home, via->sh_common,
+                              su_sprintf(home, "received=%s", sender.c_str()));
+}
+
+msg_mclass_t* new_parser() {
+  static const msg_hclass_s our_via = [] {
+    msg_hclass_s changed = *sip_via_class;
+    changed.hc_parse = read_via;
+    return changed;
+  }();
+  msg_mclass_t* parser = msg_mclass_clone(sip_default_mclass(), 0, 0);
+  if (parser == nullptr) throw_errno("sofia-sip");
+  const auto entry = [&](const char* name) {
+    return const_cast<msg_href_t*>(msg_find_hclass(parser, name, nullptr));
+  };
+  // The usual class goes in again behind ours, as headers that are made and not read have it.
+  const msg_href_t usual = *entry("Via");
+  entry("Via")->hr_class = &our_via;
+  msg_mclass_insert(parser, &usual);
+  entry("v")->hr_class = &our_via;
+  return parser;
 }
 
 su_root_t* new_root() {
@@ -132,12 +168,14 @@ Stack::Watch::Watch(const Stack& stack, int descriptor, Callback on_readable)
 }
 
 Stack::Stack(const Endpoint& listen, RequestHandler on_request)
-    : listen_(listen), on_request_(std::move(on_request)), root_(new_root()) {
+    : listen_(listen),
+      on_request_(std::move(on_request)),
+      parser_(new_parser()),
+      root_(new_root()) {
   const auto receive = [](nta_agent_magic_t* self, nta_agent_t*, msg_t* raw, sip_t* sip) {
     Message message(raw);
     const su_addrinfo_t& source = *msg_addrinfo(raw);
     if (sip->sip_request != nullptr && sip->sip_request->rq_method != sip_method_ack) {
-      sip->sip_via->v_maddr = nullptr;  // or the sender could have the reply sent anywhere
       const Peer peer{Endpoint(source.ai_addr), source.ai_socktype == SOCK_STREAM};
       reinterpret_cast<Stack*>(self)->on_request_(std::move(message), peer);
     }
@@ -145,9 +183,10 @@ Stack::Stack(const Endpoint& listen, RequestHandler on_request)
   };
   // NOLINTNEXTLINE(performance-no-int-to-ptr): sofia-sip's way to say "bind nothing yet"
   const auto* const no_address = reinterpret_cast<const url_string_t*>(intptr_t{-1});
-  agent_.reset(nta_agent_create(
-      root_.get(), no_address, receive, reinterpret_cast<nta_agent_magic_t*>(this), NTATAG_UA(1),
-      NTATAG_MAXSIZE(65536), NTATAG_UDP_MTU(65535), SRESTAG_RESOLV_CONF("/dev/null"), TAG_END()));
+  agent_.reset(
+      nta_agent_create(root_.get(), no_address, receive, reinterpret_cast<nta_agent_magic_t*>(this),
+                       NTATAG_UA(1), NTATAG_MCLASS(parser_.get()), NTATAG_MAXSIZE(65536),
+                       NTATAG_UDP_MTU(65535), SRESTAG_RESOLV_CONF("/dev/null"), TAG_END()));
   // One by one, as sofia-sip crashes on a list of transports.
   for (const char* transport : {"udp", "tcp"}) {
     if (nta_agent_add_tport(agent(), URL_STRING_MAKE(binding(listen, transport).c_str()),

@@ -6,6 +6,7 @@
 #include <sofia-sip/msg.h>
 #include <sofia-sip/nta.h>
 
+#include <cstdlib>
 #include <functional>
 #include <memory>
 
@@ -87,6 +88,7 @@ class Stack {
  private:
   Endpoint listen_;
   RequestHandler on_request_;
+  Owned<msg_mclass_t, free> parser_;
   Owned<su_root_t, su_root_destroy> root_;
   Owned<nta_agent_t, nta_agent_destroy> agent_;
 };

@@ -158,6 +158,25 @@ TEST_F(Dial, RepliesAndTheHangUpGoToTheCallerWithNoNameLookedUp) {
   EXPECT_THAT(named.await("BYE"), StartsWith("BYE sip:phone@pbx.invalid:"));
 }
 
+TEST_F(Dial, RefusalsGoToTheSenderWhateverItsViaSays) {
+  PhoneSite::start("");
+  const std::vector<std::array<std::string, 3>> faults{{"403", "CSeq", "CSeq"},
+                                                       {"400", "CSeq: ", "CSeq: x"},
+                                                       {"400", "Length: ", "Length: 9"},
+                                                       {"505", "SIP/2.0\r", "SIP/3.0\r"}};
+  for (const auto& [status, right, wrong] : faults) {
+    for (const std::string claim : {"maddr=127.0.0.9", "MADDR=127.0.0.9;maddr=127.0.0.8",
+                                    "received=127.0.0.9;received=127.0.0.8", "x"}) {
+      std::string invite = replaced(phone.invite("1"), right, wrong);
+      invite = replaced(invite, ";branch", ";" + claim + ";branch");
+      if (claim == "x")
+        invite = replaced(invite, "Via: SIP/2.0/UDP 127.0.0.1", "v: SIP/2.0/UDP 127.0.0.9");
+      phone.send(invite);
+      EXPECT_THAT(phone.await("SIP/2.0 "), StartsWith("SIP/2.0 " + status)) << claim;
+    }
+  }
+}
+
 TEST_F(Dial, CountsEvenWithNoCodecInCommonOrNoPortFree) {
   const int only = free_port();
   start(fmt::format("rtp_ports = '{}-{}'\ncollect.0.digits = 1", only, only + 1));
