@@ -15,6 +15,7 @@ using namespace std::chrono_literals;
 
 // Finds a modem that has died quietly, and texts that it did not announce.
 constexpr auto look_period = 30s;
+constexpr size_t most_unfinished = 1000;
 
 std::string parse_pin(const Value& pin) {
   std::string digits(trim(pin.text()));
@@ -68,25 +69,6 @@ Answer judge_refusal(const AtReply& reply) {
   return std::ranges::count(hopeless, code) > 0 ? Answer::failed(why) : Answer::retry(why);
 }
 
-Answer send_text(AtChannel& modem, Link& link, const Attempt& attempt) {
-  // The same for each attempt, so that the phone joins the parts of one that broke off.
-  const auto reference = static_cast<uint8_t>(std::hash<std::string>()(attempt.action_id));
-  const Value& given = attempt.parameters;
-  const auto pdus =
-      encode_text(given["to"].text(), given["text"].text(), attempt.expires_in, reference);
-  for (const std::string& pdu : pdus) {
-    auto reply = modem.offer(pdu);
-    if (!reply) {
-      link.commit();
-      reply = modem.submit(pdu);
-    }
-    if (reply->ok()) continue;
-    const Answer refusal = judge_refusal(*reply);
-    return &pdu == &pdus.front() ? refusal : Answer::unknown(refusal.reason);
-  }
-  return Answer::done();
-}
-
 }  // namespace
 
 Modem::Modem(Host host, const Value& options)
@@ -134,6 +116,34 @@ void Modem::converse(Link& link, Line& line) {
       next_look = Clock::now() + look_period;
     }
   }
+}
+
+// A retry goes on after the last part that was accepted. From the top, a text that is longer than
+// its timeout would never end, and its first parts would be sent at every retry.
+Answer Modem::send_text(AtChannel& modem, Link& link, const Attempt& attempt) {
+  // The same for each attempt, so that the phone joins their parts.
+  const auto reference = static_cast<uint8_t>(std::hash<std::string>()(attempt.action_id));
+  const Value& given = attempt.parameters;
+  const auto pdus =
+      encode_text(given["to"].text(), given["text"].text(), attempt.expires_in, reference);
+  const std::string text = attempt.action_id + ' ' + given["to"].string();
+  auto progress = std::ranges::find(unfinished_, text, &Progress::text);
+  if (progress == unfinished_.end()) {
+    if (unfinished_.size() >= most_unfinished) unfinished_.pop_front();
+    progress = unfinished_.insert(unfinished_.end(), {text});
+  }
+  for (size_t& sent = progress->parts_sent; sent < pdus.size(); ++sent) {
+    auto reply = modem.offer(pdus[sent]);
+    if (!reply) {
+      link.commit();
+      reply = modem.submit(pdus[sent]);
+    }
+    if (reply->ok()) continue;
+    const Answer refusal = judge_refusal(*reply);
+    return sent == 0 ? refusal : Answer::unknown(refusal.reason);
+  }
+  unfinished_.erase(progress);
+  return Answer::done();
 }
 
 // Three wrong PINs lock a SIM, so one that is refused is not tried again.

@@ -71,8 +71,21 @@ TEST(Modem, RetriesABusyNetworkButNotABadNumberOrText) {
   site.emit("go", {"text=" + std::string(200, 'b')});
   await_done(site);
   const auto sent = modem.records("sent");
-  EXPECT_THAT(column(sent, "part"), ElementsAre("1/2", "1/2", "2/2"));
+  EXPECT_THAT(column(sent, "part"), ElementsAre("1/2", "2/2"));
   EXPECT_THAT(column(sent, "reference"), Each(to_text(sent[0]["reference"])));
+}
+
+TEST(Modem, ALongTextGoesOnFromThePartAtWhichItBrokeOff) {
+  const Modem modem(R"({"answers": [null, 42, null, null, 42]})");
+  const LiveSite site(modem.pack());
+  site.emit("go", {R"(to=["+15550123", "+15550124"])", "text=" + std::string(400, 'b')});
+  std::vector<std::string> parts;
+  await_done(site, 2);
+  for (const Value& part : modem.records("sent")) {
+    parts.push_back(part["to"].string().substr(8) + ' ' + part["part"].string());
+  }
+  EXPECT_THAT(parts,
+              testing::UnorderedElementsAre("3 1/3", "3 2/3", "3 3/3", "4 1/3", "4 2/3", "4 3/3"));
 }
 
 TEST(Modem, RecoversFromAHangAtThePromptAndAfterIt) {
