@@ -14,6 +14,7 @@ constexpr size_t longest_text = 4000;
 constexpr size_t most_jobs = 64;
 constexpr size_t most_cached = 256;
 constexpr size_t most_cached_samples = samples_in(20min);
+constexpr const char* usual_voice = "en";
 constexpr const char* text_too_long = "the text to say is longer than 4,000 bytes";
 constexpr const char* nothing_to_play = "there is nothing to hear: give `tone`, `play` or `say`";
 
@@ -39,12 +40,16 @@ std::vector<std::string> speech_command(const Value& options) {
       "espeak-ng", "--stdin", "--stdout", "-b", "1", "-s", "155", "-v", options["voice"].string()};
 }
 
+SpeechEngine engine_of(const Value& options) {
+  return {speech_command(options), std::chrono::milliseconds(options["speech_timeout"].integer())};
+}
+
 }  // namespace
 
 std::vector<Option> with_speech_options(std::vector<Option> own) {
   own.insert(
       own.end(),
-      {option::text("voice", "A voice of espeak-ng, such as en-us or de").by_default("en"),
+      {option::text("voice", "A voice of espeak-ng, such as en-us or de").by_default(usual_voice),
        option::text("speech_command", "Another speech engine: text in, a sound file out").list(),
        option::duration("speech_timeout", "How long the speech engine may take")
            .between(100, 300'000)
@@ -57,6 +62,12 @@ std::vector<Option> with_message_options(std::vector<Option> own) {
                          option::file("play", "A sound file, played after the tone"),
                          option::text("say", "Text to speak, last")});
   return own;
+}
+
+void check_voice(const Value& options, const Problems& problems) {
+  if (options["voice"] == usual_voice || !options["speech_command"].is_null()) return;
+  detail::guard([&] { engine_of(options).speak("1", {}); },
+                [&](const char* why) { problems.add({"voice"}, why); });
 }
 
 void check_message(const Value& message, const Problems& problems, const char* table) {
@@ -76,9 +87,7 @@ void check_message(const Value& message, const Problems& problems, const char* t
 }
 
 Announcer::Announcer(const DeviceSetup& setup)
-    : engine_{speech_command(setup.options),
-              std::chrono::milliseconds(setup.options["speech_timeout"].integer())},
-      store_(setup.cache_folder + "/speech") {}
+    : engine_(engine_of(setup.options)), store_(setup.cache_folder + "/speech") {}
 
 std::vector<Sound> Announcer::sounds_of(const Value& message) {
   std::vector<Sound> sounds;

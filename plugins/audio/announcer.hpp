@@ -18,6 +18,8 @@ std::vector<Option> with_speech_options(std::vector<Option> own);
 // `own`, and then `tone`, `play` and `say`, which together are a message.
 std::vector<Option> with_message_options(std::vector<Option> own);
 
+// Tries a voice that the pack names, as a wrong one would take the words out of every message.
+void check_voice(const Value& options, const Problems& problems);
 // `table` is where the message is among a device's options, if it is not an action's parameters.
 void check_message(const Value& message, const Problems& problems, const char* table = nullptr);
 

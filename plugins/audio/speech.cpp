@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <csignal>
 #include <thread>
 
@@ -94,7 +95,12 @@ Samples SpeechEngine::speak(std::string_view text, const std::stop_token& stop) 
         fmt::format("{} ended with {}: {}", engine, how, first_line(complaints)));
   }
   lseek(output.get(), 0, SEEK_SET);
-  return SoundFile(std::move(output), "the output of " + engine).decode(stop);
+  Samples samples = SoundFile(std::move(output), "the output of " + engine).decode(stop);
+  // As for "?", which is what a template makes of a missing value.
+  if (std::ranges::all_of(samples, [](int16_t sample) { return sample == 0; })) {
+    throw std::runtime_error(engine + " found nothing to say in the text");
+  }
+  return samples;
 }
 
 }  // namespace belfry::audio

@@ -80,6 +80,7 @@ class Paging {
       problems.add({"zones"}, fmt::format("a paging device has 1 to {} zones", most_zones));
     }
     for (const auto& [name, zone] : zones) check_zone(name, zone, problems);
+    check_voice(options, problems);
     const Value& interface = options["interface"];
     if (interface.size() >= IFNAMSIZ || Endpoint::parse(interface.text())) {
       problems.add({"interface"}, "`interface` is a name such as eth0");

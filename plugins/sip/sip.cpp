@@ -21,6 +21,7 @@ class Sip {
   static void check(const Value& options, const Problems& problems) {
     const Settings settings(options,
                             [&](auto path, const std::string& why) { problems.add(path, why); });
+    audio::check_voice(options, problems);
     audio::check_message(settings.confirmation, problems, "confirmation");
   }
 

@@ -63,6 +63,21 @@ TEST_F(Speech, AChimeStandsInWhenThereIsNoEngineAndNoTone) {
   EXPECT_THAT(site->errors(), HasSubstr("cannot run the speech engine no-such-engine: No such"));
 }
 
+TEST_F(Speech, ATextWithNoWordsIsNotASilentPage) {
+  start(rule("go", "zone = 'hall', say = '{missing}'"));
+  site->emit("go");
+  ASSERT_TRUE(ended(1));
+  EXPECT_THAT(heard(hall), ElementsAre(pitch(784), pitch(622)));
+  EXPECT_THAT(site->errors(), HasSubstr("found nothing to say"));
+}
+
+TEST(Voice, ThatDoesNotExistIsAPackError) {
+  const std::string device = "[device.pa]\ntype = 'paging'\nzones.a.address = '127.0.0.1:5004'\n";
+  EXPECT_EQ(check_pack(device + "voice = 'de'").status, 0);
+  const Result result = check_pack(device + "voice = 'xx'");
+  EXPECT_THAT(result.out + result.err, ContainsRegex("site.toml:4:.*voice does not exist"));
+}
+
 TEST_F(Speech, AnEngineThatHangsIsEnded) {
   start(with_tone, engine("sleep 100") + "speech_timeout = '200ms'");
   site->emit("go");
