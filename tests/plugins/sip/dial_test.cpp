@@ -168,7 +168,7 @@ TEST_F(Dial, RefusalsGoToTheSenderWhateverItsViaSays) {
     for (const std::string claim : {"maddr=127.0.0.9", "MADDR=127.0.0.9;maddr=127.0.0.8",
                                     "received=127.0.0.9;received=127.0.0.8", "x"}) {
       std::string invite = replaced(phone.invite("1"), right, wrong);
-      invite = replaced(invite, ";branch", ";" + claim + ";branch");
+      invite = replaced(invite, ";branch", fmt::format(";{};branch", claim));
       if (claim == "x")
         invite = replaced(invite, "Via: SIP/2.0/UDP 127.0.0.1", "v: SIP/2.0/UDP 127.0.0.9");
       phone.send(invite);
