@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 namespace belfry::paging {
 
 using namespace audio;
@@ -23,32 +25,28 @@ void PagingZone::play(const Attempt& attempt, Programme programme) {
   }
   page_.emplace(attempt.id, attempt.action_id, Playback(std::move(programme)));
   // Nothing cut in, so it timed out. From the top, it would never get further than it did.
-  if (cut_ && cut_->action == attempt.action_id) {
-    page_->playback = std::move(cut_->playback);
+  if (last_ && last_->action == attempt.action_id) {
+    page_->playback = std::move(last_->playback);
     host_.error(
         fmt::format("a page in {} is longer than its `timeout`, and goes on from where that cut it",
                     settings_.name));
   }
-  cut_.reset();
+  last_.reset();
   if (due_ == Clock::time_point::max()) due_ = Clock::now();
 }
 
 void PagingZone::cancel(uint64_t attempt) {
   if (!page_ || page_->attempt != attempt) return;
-  if (page_->playback.complete()) {
-    end_page(outcome());
-  } else {
-    cut_ = page_;
-    end_page(Answer::retry("the page was cut short"));
-  }
+  end_page(page_->playback.complete() ? outcome() : Answer::retry("the page was cut short"));
 }
 
 // Done, or the host would play it again.
 void PagingZone::stop() {
-  if (cut_) cut_->playback = Playback({});
-  if (!page_) return;
-  host_.note(fmt::format("the page in {} was stopped", settings_.name));
-  end_page(Answer::done());
+  if (page_) {
+    host_.note(fmt::format("the page in {} was stopped", settings_.name));
+    end_page(Answer::done());
+  }
+  if (last_) last_->playback = Playback({});
 }
 
 void PagingZone::beat() {
@@ -60,7 +58,10 @@ void PagingZone::beat() {
   const auto [packet, pause] = format_->beat(page_.has_value(), frame);
   if (!packet.empty()) {
     const auto error = socket_.send(packet, settings_.destination);
-    if (error && page_) end_page(unsent(error));
+    if (error && page_) {
+      end_page(unsent(error));
+      last_.reset();  // its retry may be long in coming, so starts from the top
+    }
   }
   due_ = pause ? next_beat(due_, *pause) : Clock::time_point::max();
 }
@@ -78,9 +79,10 @@ Answer PagingZone::unsent(std::error_code error) const {
                                    error.message()));
 }
 
+// Even a page that is done is remembered: if its timeout came first, the host sends it again.
 void PagingZone::end_page(const Answer& answer) {
   host_.answer(page_->attempt, answer);
-  page_.reset();
+  last_ = std::exchange(page_, std::nullopt);
 }
 
 }  // namespace belfry::paging

@@ -44,7 +44,7 @@ class PagingZone {
   std::unique_ptr<Format> format_;
   audio::UdpSocket socket_;
   std::optional<Page> page_;
-  std::optional<Page> cut_;  // the last page, if it was cancelled
+  std::optional<Page> last_;  // the page before, as far as it got
   audio::Clock::time_point due_ = audio::Clock::time_point::max();
 };
 

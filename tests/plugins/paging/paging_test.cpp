@@ -91,6 +91,15 @@ TEST_F(Paging, APageLongerThanItsTimeoutIsHeardWholeOnceWithAnError) {
   EXPECT_THAT(site->errors(), HasSubstr("a page in hall is longer than its `timeout`"));
 }
 
+TEST_F(Paging, APageThatTimesOutInItsLastSilenceIsNotPlayedAgain) {
+  start(rule("go", "zone = 'hall', timeout = '1s', " + sine(500, 0.8)));
+  site->emit("go");
+  ASSERT_TRUE(eventually([&] { return site->journal("done").size() == 1; }));
+  int milliseconds = 0;
+  for (const Note& note : heard(hall)) milliseconds += note.milliseconds;
+  EXPECT_NEAR(milliseconds, 800, 100);
+}
+
 TEST_F(Paging, AFileIsReadAgainOnceItChangesAndItsLossIsAnError) {
   start(rule("go", "zone = 'hall', tone = 'beep', " + sine(500, 0.2)));
   site->emit("go");
