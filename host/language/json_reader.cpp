@@ -70,7 +70,7 @@ class Builder {
     return true;
   }
   std::string_view whole(Text last) {
-    if (parts_.empty()) return last;
+    if (parts_.empty()) return {last.data(), last.size()};
     return parts_ += std::string_view(last);
   }
   bool push(Value value) {

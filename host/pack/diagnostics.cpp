@@ -39,7 +39,7 @@ bool Diagnostics::full() const { return count_ >= most_shown; }
 std::vector<Diagnostic> Diagnostics::sorted() const {
   auto all = all_;
   std::ranges::sort(all);
-  all.erase(std::unique(all.begin(), all.end()), all.end());
+  all.erase(std::ranges::unique(all).begin(), all.end());
   if (full()) all.push_back({all.back().file, 0, 0, "there may be more errors than these"});
   return all;
 }

@@ -45,13 +45,13 @@ class PackReader {
     gather_named(table, "timer", timers_);
     gather_named(table, "rota", reader_.rotas);
     const Node* group = table.text("group") ? table.find("group") : nullptr;
-    for (const Node& node : listed(table, "rule")) rules_.push_back({&claim_id(node), group});
+    for (const Node& node : listed(table, "rule")) rules_.push_back({claim_id(node), group});
     for (const Node& node : listed(table, "alarm")) {
-      alarms_.push_back(&claim_segment_id(node));
+      alarms_.push_back(claim_segment_id(node));
       reader_.alarm_ids.insert(node.value["id"].string());
     }
     for (const Node& node : listed(table, "situation"))
-      situations_.push_back(&claim_segment_id(node));
+      situations_.push_back(claim_segment_id(node));
     for (const Node& node : listed(table, "test")) tests_.push_back(&node);
   }
 
@@ -86,15 +86,15 @@ class PackReader {
                                                name, *first.file, first.line));
   }
 
-  const Node& claim_id(const Node& node) {
+  const Node* claim_id(const Node& node) {
     const Node* id = node.find("id");
-    if (id == nullptr || !id->value.is_text()) return node;
+    if (id == nullptr || !id->value.is_text()) return &node;
     if (id->value.size() == 0) reader_.error(*id, "an id cannot be empty");
     claim(reader_.ids, id->value.string(), node, id->place, "id");
-    return node;
+    return &node;
   }
 
-  const Node& claim_segment_id(const Node& node) {
+  const Node* claim_segment_id(const Node& node) {
     if (node.value["id"].text().find_first_of("/{}") != std::string_view::npos) {
       reader_.error(*node.find("id"),
                     "this id becomes one segment of a signal, so it cannot hold / { or }");

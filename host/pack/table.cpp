@@ -39,7 +39,7 @@ Table::~Table() {
     if (std::ranges::count(asked_, member.key.text()) != 0 || diagnostics_.full()) continue;
     std::vector<std::string> known(asked_.begin(), asked_.end());
     std::ranges::sort(known);
-    known.erase(std::unique(known.begin(), known.end()), known.end());
+    known.erase(std::ranges::unique(known).begin(), known.end());
     diagnostics_.add(member.key_place, unknown("key", member.key.text(), known));
   }
 }

@@ -2,10 +2,10 @@
 
 namespace belfry {
 
-DeviceLink& Devices::link(std::string_view name, Value memory) {
+DeviceLink& Devices::link(std::string_view name, const Value& memory) {
   if (DeviceLink* known = find_in(links_, name)) return *known;
   const std::string key(name);
-  return links_.try_emplace(key, services_, key, std::move(memory)).first->second;
+  return links_.try_emplace(key, services_, key, memory).first->second;
 }
 
 void Devices::remember(const std::map<std::string, Value>& settings) {

@@ -27,7 +27,7 @@ class Devices {
   Value status() const;
 
  private:
-  DeviceLink& link(std::string_view name, Value memory = {});
+  DeviceLink& link(std::string_view name, const Value& memory = {});
 
   Services& services_;
   std::map<std::string, DeviceLink, std::less<>> links_;

@@ -35,7 +35,7 @@ Value body_of(const Rows& row) {
 }
 
 // The file holds the pack, and so perhaps its secrets. SQLite's other files copy its mode.
-const std::string& made_private(const std::string& file) {
+std::string made_private(std::string file) {
   if (const int created = open(file.c_str(), O_CREAT | O_EXCL | O_CLOEXEC, 0600); created >= 0)
     close(created);
   return file;

@@ -9,7 +9,7 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 
-const std::string pack = R"(
+constexpr const char* pack = R"(
 site.timezone = "America/Chicago"
 device.p.type = "puppet"
 [[rule]]
@@ -27,7 +27,7 @@ Result replay(const std::string& steps, const Command& options = {}) {
   return run(belfry_command(command), steps);
 }
 
-const std::string press = R"({"signal":"button/a","fields":{"value":1,"who":"me"}})";
+constexpr const char* press = R"({"signal":"button/a","fields":{"value":1,"who":"me"}})";
 
 TEST(Replay, PrintsALineForEachAttemptAndError) {
   const Result result = replay(
@@ -64,7 +64,7 @@ TEST(Replay, ABadLineCostsOnlyItself) {
 }
 
 TEST(Replay, ExplainsAndRanks) {
-  const std::string steps = press + "\n" +
+  const std::string steps = std::string(press) + "\n" +
                             R"({"after":"20s"})"
                             "\n" +
                             press +
@@ -94,7 +94,7 @@ TEST(Replay, ShowsProgressOnlyOnATerminal) {
 
 TEST(TestCommand, ShowsEachDifferenceAndCounts) {
   const Folder folder;
-  const std::string site = folder.write("site.toml", pack + R"(
+  const std::string site = folder.write("site.toml", std::string(pack) + R"(
 [[test]]
 name = "right"
 steps = [{ signal = "button/a", fields = { value = 1, who = "me" }, expect = [{ at = 2024-01-01T12:00:00, with = { to = "me" } }] }]

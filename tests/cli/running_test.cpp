@@ -12,7 +12,7 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-const std::string pack = R"(
+constexpr const char* pack = R"(
 device.p.type = "puppet"
 alarm = [{ id = "leak", raise = { on = "leak/{room}", if = "value" }, steps = [{ do = { action = "log", text = "leak" } }] }]
 situation = [{ id = "propped", detect = { sequence = ["door", { not = "shut", for = "1h" }] } }]

@@ -11,7 +11,7 @@ namespace {
 
 using testing::HasSubstr;
 
-const std::string tested_pack = R"~(
+constexpr const char* tested_pack = R"~(
 [device.p]
 type = "Puppet"
 token = { env = "NOT_SET_ANYWHERE" }
@@ -42,7 +42,8 @@ Result test_pack(const std::string& pack) {
 
 TEST(Files, AsWindowsSavesThem) {
   std::string windows = "\uFEFF";
-  for (const char letter : tested_pack) windows += letter == '\n' ? "\r\n" : std::string(1, letter);
+  for (const char letter : std::string_view(tested_pack))
+    windows += letter == '\n' ? "\r\n" : std::string(1, letter);
   EXPECT_THAT(test_pack(tested_pack).out, HasSubstr("1 passed, 0 failed"));
   EXPECT_THAT(test_pack(windows).out, HasSubstr("1 passed, 0 failed"));
 }

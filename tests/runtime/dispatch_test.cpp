@@ -4,7 +4,7 @@
 namespace belfry::test {
 namespace {
 
-const std::string pages = R"(
+constexpr const char* pages = R"(
 device.p.type = "puppet"
 rule = [
   { id = "low", on = "low", priority = "low", do = { action = "p.play", zone = "{zone ?? 'hall'}", text = "{text}" } },

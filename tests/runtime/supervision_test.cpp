@@ -6,7 +6,7 @@
 namespace belfry::test {
 namespace {
 
-const std::string two_puppets = R"(
+constexpr const char* two_puppets = R"(
 device.bad.type = "puppet"
 device.good.type = "puppet"
 rule = [

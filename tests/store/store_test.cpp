@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-const std::string once_a_day = R"(
+constexpr const char* once_a_day = R"(
 rule = [{ id = "r", on = "press/*", recency = { type = "device", period = "1d" }, do = { action = "log", text = "{signal}" } }])";
 
 Value oldest(const Folder& folder, const char* kind) {

@@ -112,7 +112,7 @@ class Keyed {
   // Oldest first, and each once.
   static void put_in_order(std::vector<Thing*>& things) {
     std::ranges::sort(things, {}, [](const Thing* thing) { return thing->id(); });
-    things.erase(std::unique(things.begin(), things.end()), things.end());
+    things.erase(std::ranges::unique(things).begin(), things.end());
   }
 
  private:

@@ -185,7 +185,7 @@ Situation::Group::~Group() {
 
 void Situation::Group::follow(std::vector<std::string> points) {
   std::ranges::sort(points);
-  points.erase(std::unique(points.begin(), points.end()), points.end());
+  points.erase(std::ranges::unique(points).begin(), points.end());
   if (points == followed) return;
   auto& followers = situation.followers_;
   for (const std::string& point : followed) {

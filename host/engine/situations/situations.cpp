@@ -16,7 +16,7 @@ void Situations::judge(const Event& event, Reasons& reasons) {
                          [&](const Situation* it) { return it->follows(event.signal.text()); });
   }
   std::ranges::sort(concerned, {}, &Situation::spec);
-  concerned.erase(std::unique(concerned.begin(), concerned.end()), concerned.end());
+  concerned.erase(std::ranges::unique(concerned).begin(), concerned.end());
 
   auto first = matches_.begin();
   for (Situation* situation : concerned) {
