@@ -34,7 +34,7 @@ TEST(Replay, PrintsALineForEachAttemptAndError) {
       "\uFEFF"
       R"({"at":"2027-01-04 03:00","device":"p","answer":"hang"})"
       "\r\n\r\n" +
-      press +
+      std::string(press) +
       "\n"
       R"({"after":"1h"})");
   EXPECT_EQ(
