@@ -75,7 +75,7 @@ void Core::announce(const Value& signal, Value fields) {
 // The held outputs go first, as each replaces any older `set` that waits for its retry.
 void Core::device_returned(std::string_view device) {
   outputs.device_returned(device);
-  deliveries.retry_all_of(device);
+  deliveries.retry_all_of(device, &Delivery::retry_now);
 }
 
 void Core::error(const Cause& cause, std::string_view text) {

@@ -80,8 +80,10 @@ void Engine::report(const Value& point, Value value, bool initial, Mode mode) {
   advance_to(now());
 }
 
+// An action may be waiting for another part, so this uses up none of its retries.
 void Engine::part_recovered(std::string_view device) {
-  core_->device_returned(device);
+  core_->outputs.device_returned(device);
+  core_->deliveries.retry_all_of(device, &Delivery::try_again);
   advance_to(now());
 }
 

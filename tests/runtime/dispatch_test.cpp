@@ -87,6 +87,8 @@ TEST(Dispatch, APartThatRecoversBringsRetriesForward) {
   site.emit("go", {"how=mend"});
   ASSERT_TRUE(reaches(site, "p/act", 4));
   EXPECT_THAT(fields_of(site, "p/act", "how"), ElementsAre("break", "retry", "mend", "retry"));
+  ASSERT_TRUE(eventually([&] { return site.status()["devices"]["p"]["under_way"] == 0; }));
+  EXPECT_EQ(site.status()["counts"]["runs"], 1) << "it still has the retry that was written";
 }
 
 TEST(Dispatch, SecretsReachTheDeviceAndNothingElse) {

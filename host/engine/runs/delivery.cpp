@@ -298,9 +298,9 @@ std::string Deliveries::subject(Mode mode, std::string_view device, std::string_
   return fmt::format("{} {}.{} {}", name_of(mode), device, operation, name);
 }
 
-void Deliveries::retry_all_of(std::string_view device) {
+void Deliveries::retry_all_of(std::string_view device, void (Delivery::*retry)()) {
   auto* waiting = find_in(waiting_by_device, device);
-  while (waiting != nullptr && !waiting->empty()) waiting->begin()->second->retry_now();
+  while (waiting != nullptr && !waiting->empty()) (waiting->begin()->second->*retry)();
 }
 
 }  // namespace belfry

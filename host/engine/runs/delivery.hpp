@@ -29,6 +29,8 @@ class Delivery {
   void paused();
   void answered(uint32_t outcome, std::string_view reason);
   void retry_now();
+  // An attempt beyond those of its schedule.
+  void try_again() { request(); }
 
   Value save() const;
   void restore(const Value& saved);
@@ -87,7 +89,7 @@ struct Deliveries {
 
   static std::string subject(Mode mode, std::string_view device, std::string_view operation,
                              std::string_view name);
-  void retry_all_of(std::string_view device);
+  void retry_all_of(std::string_view device, void (Delivery::*retry)());
 };
 
 }  // namespace belfry

@@ -231,8 +231,8 @@ TEST_F(Gpio, AHeldLineHurtsOnlyItselfAndRecovers) {
   on_input.reset();
   on_output.reset();
   expect_point("io/held", true);
-  // The refused `set` is the host's to try again, and must not happen by itself.
-  expect_history(10, "output high");
+  // The host tries the refused `set` again as soon as the line is back.
+  expect_history(10, "output high, low");
   reload(pack(lines));
   expect_troubles(Value::object());
 }
