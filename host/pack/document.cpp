@@ -3,6 +3,10 @@
 // For inline tables that span lines, and times without seconds.
 #define TOML_ENABLE_UNRELEASED_FEATURES 1
 #define TOML_MAX_NESTED_VALUES 64
+// toml++ asserts some things about its input, such as `[=a]`, that it goes on to report as errors.
+// With NDEBUG it would have the compiler assume them.
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_cast<void>(0)
 #include <toml++/toml.h>
 
 #include <algorithm>
