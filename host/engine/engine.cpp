@@ -59,6 +59,8 @@ void Engine::skip(Duration downtime, WallTime wall) {
 }
 
 void Engine::set_wall(WallTime wall) {
+  // A mark whose time of day has passed must not come back when the clock does.
+  core_->marks.sweep();
   core_->timers.set_wall(wall);
   core_->bells.wall_clock_was_set();
   advance_to(now());

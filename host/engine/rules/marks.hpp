@@ -58,6 +58,9 @@ class Marks {
   // Does nothing if the slot has been written or cleared since.
   void take_back(const MarkWrite& write, Mode mode);
 
+  // Drops the marks that have expired.
+  void sweep();
+
   // A load first unbinds every table, then binds those that the new pack uses.
   void unbind_all();
   MarkTable& bind(std::string_view rule, const Stage& stage);
@@ -75,7 +78,6 @@ class Marks {
   void set_expiry(MarkTable& table, Mark& mark);
   void make_room(MarkTable& table, Mode mode);
   void drop_expired(MarkTable& table);
-  void sweep();
 
   Core& core_;
   std::map<std::pair<std::string, std::string>, MarkTable> tables_;
