@@ -1,4 +1,5 @@
 #include "command.hpp"
+#include "loader/control_socket.hpp"
 #include "loader/plugin_catalog.hpp"
 #include "pack/pack.hpp"
 #include "runtime/state_folder.hpp"

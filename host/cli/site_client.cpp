@@ -4,6 +4,7 @@
 
 #include "command.hpp"
 #include "language/scope.hpp"
+#include "loader/control_socket.hpp"
 #include "runtime/state_folder.hpp"
 #include "store/journal_reader.hpp"
 #include "store/state_file.hpp"

@@ -2,21 +2,28 @@
 
 #include "language/declarations.hpp"
 #include "language/json_reader.hpp"
+#include "loader/control_socket.hpp"
 #include "loader/library.hpp"
 
 namespace belfry {
 namespace {
 
-void say(void* wire, std::initializer_list<Member> message, bool more = false) {
-  static_cast<Wire*>(wire)->send(Value::object(message), more);
+// What a device's calls to its host are given.
+struct Context {
+  Wire& wire;
+  std::string state_folder;
+};
+
+void say(void* context, std::initializer_list<Member> message, bool more = false) {
+  static_cast<Context*>(context)->wire.send(Value::object(message), more);
 }
 
 Value text(const char* maybe) { return maybe != nullptr ? maybe : ""; }
 
-belfry_device_host host_on(Wire& wire) {
+belfry_device_host host_for(Context& context) {
   belfry_device_host host{};
   host.size = sizeof host;
-  host.context = &wire;
+  host.context = &context;
   host.event = [](void* to, const char* signal, const belfry_value* fields, uint32_t flags,
                   uint64_t receipt) {
     say(to, {{"say", "event"},
@@ -55,6 +62,15 @@ belfry_device_host host_on(Wire& wire) {
     return parsed.error;
   };
   host.limit = [](void* to, uint32_t most) { say(to, {{"say", "limit"}, {"value", most}}); };
+  host.connect_control = [](void* to) {
+    try {
+      return connect_to_site(static_cast<Context*>(to)->state_folder)
+          .value_or(Descriptor())
+          .release();
+    } catch (const std::system_error&) {
+      return -1;
+    }
+  };
   return host;
 }
 
@@ -74,7 +90,7 @@ struct ProblemList {
 class Server {
  public:
   Server(Wire& wire, const belfry_plugin& plugin, void (*drives_outputs)())
-      : wire_(wire), plugin_(plugin), drives_outputs_(drives_outputs), host_(host_on(wire)) {}
+      : context_{wire, {}}, plugin_(plugin), drives_outputs_(drives_outputs) {}
   Server(const Server&) = delete;
   ~Server() {
     if (device_ != nullptr) type_->stop(device_);
@@ -101,7 +117,7 @@ class Server {
 
  private:
   bool reply(const Value& value) {
-    return wire_.send(Value::object({{"say", "reply"}, {"value", value}}));
+    return context_.wire.send(Value::object({{"say", "reply"}, {"value", value}}));
   }
 
   void choose_type(std::string_view name) {
@@ -126,17 +142,19 @@ class Server {
   }
 
   bool start(const Value& message) {
+    context_.state_folder = message["state_folder"].text();
+    const std::string cache_folder = context_.state_folder + "/cache/" + message["name"].string();
     const belfry_device_setup setup{sizeof setup,
                                     &host_,
                                     message["name"].c_str(),
                                     message["installation"].c_str(),
-                                    message["cache_folder"].c_str(),
+                                    cache_folder.c_str(),
                                     message["options"].c_value(),
                                     message["outputs"].c_value(),
                                     message["memory"].c_value()};
     if (type_->reset_outputs != nullptr) drives_outputs_();
     device_ = type_->start(type_, &setup);
-    return device_ != nullptr && wire_.send(Value::object({{"say", "started"}}));
+    return device_ != nullptr && context_.wire.send(Value::object({{"say", "started"}}));
   }
 
   void tell_device(std::string_view what, const Value& message) {
@@ -151,7 +169,7 @@ class Server {
                                    message["drill"].boolean()};
       type_->perform(device_, &attempt);
     } else if (what == "ping") {
-      say(&wire_, {{"say", "pong"}});
+      say(&context_, {{"say", "pong"}});
     } else if (what == "cancel" && type_->cancel != nullptr) {
       type_->cancel(device_, id);
     } else if (what == "stored" && type_->stored != nullptr) {
@@ -159,14 +177,14 @@ class Server {
     } else if (what == "reconfigure") {
       const bool taken = type_->reconfigure != nullptr &&
                          type_->reconfigure(device_, message["options"].c_value());
-      say(&wire_, {{"say", "reconfigured"}, {"taken", taken}});
+      say(&context_, {{"say", "reconfigured"}, {"taken", taken}});
     }
   }
 
-  Wire& wire_;
+  Context context_;
   const belfry_plugin& plugin_;
   void (*drives_outputs_)();
-  belfry_device_host host_;
+  belfry_device_host host_ = host_for(context_);
   const belfry_device_type* type_ = nullptr;
   void* device_ = nullptr;
 };
@@ -179,7 +197,7 @@ void serve_plugin(Wire& wire, const std::string& plugin_file, void (*drives_outp
     for (auto message = wire.receive(); message && server.handle(*message);)
       message = wire.receive();
   } catch (const std::exception& error) {
-    say(&wire, {{"say", "health"}, {"online", false}, {"text", error.what()}});
+    wire.send(Value::object({{"say", "health"}, {"online", false}, {"text", error.what()}}));
   }
 }
 

@@ -85,7 +85,7 @@ void DeviceLink::start() {
                                 {"type", setting_->kind->name},
                                 {"name", name_},
                                 {"installation", services_.installation},
-                                {"cache_folder", services_.state_folder + "/cache/" + name_},
+                                {"state_folder", services_.state_folder},
                                 {"options", setting_->options},
                                 {"outputs", dispatcher_.last_outputs()},
                                 {"memory", memory_}}));

@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "language/lists.hpp"
+#include "loader/control_socket.hpp"
 #include "loader/plugin_catalog.hpp"
 #include "runtime/control.hpp"
 #include "runtime/devices.hpp"
@@ -80,7 +81,7 @@ class Runtime final : private Effects, private Control::Site {
   // On a full disk even a socket cannot be made, and alerts matter more than commands.
   void listen() {
     try {
-      control_.serve(folder_.listen());
+      control_.serve(listen_in(folder_.path()));
       listening_ = true;
     } catch (const std::system_error& error) {
       if (std::exchange(listen_error_, error.what()) != error.what())

@@ -3,9 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include <array>
@@ -18,17 +16,6 @@ namespace belfry {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* socket_name = "control.sock";
-
-// A socket's path may have only 107 bytes, so it is reached through the open folder.
-int reach_socket(decltype(bind)* call, const Descriptor& socket, const Descriptor& folder) {
-  sockaddr_un address{AF_UNIX, {}};
-  fmt::format_to(address.sun_path, "/proc/self/fd/{}/{}", folder.get(), socket_name);
-  return call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address);
-}
-
-Descriptor unix_socket() { return Descriptor(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)); }
 
 // One that is empty counts as not set.
 const char* variable(const char* name) {
@@ -45,17 +32,6 @@ std::string default_state_folder() {
   if (const char* state = variable("XDG_STATE_HOME")) return std::string(state) + "/belfry";
   const char* home = variable("HOME");
   return home != nullptr ? std::string(home) + "/.local/state/belfry" : system_folder;
-}
-
-std::optional<Descriptor> connect_to_site(const std::string& folder) {
-  const auto call = [](int socket, const sockaddr* to, socklen_t size) noexcept {
-    return connect(socket, to, size);
-  };
-  const Descriptor opened(open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-  Descriptor socket = unix_socket();
-  if (opened.get() >= 0 && reach_socket(call, socket, opened) == 0) return socket;
-  if (errno != ENOENT && errno != ECONNREFUSED) throw_errno("cannot reach the belfry in " + folder);
-  return std::nullopt;
 }
 
 StateFolder::StateFolder(const std::string& path) {
@@ -77,17 +53,6 @@ std::string StateFolder::installation() const {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
   return fmt::format("{:012x}", stable_hash(machine + host.data() + path_) >> 16U);
-}
-
-Descriptor StateFolder::listen() const {
-  unlinkat(folder_.get(), socket_name, 0);
-  Descriptor socket = unix_socket();
-  if (reach_socket(bind, socket, folder_) != 0 ||
-      fchmodat(folder_.get(), socket_name, 0660, 0) != 0 ||
-      ::listen(socket.get(), SOMAXCONN) != 0) {
-    throw_errno("cannot make the control socket in " + path_);
-  }
-  return socket;
 }
 
 }  // namespace belfry

@@ -6,6 +6,7 @@
 #include <string>
 
 #include <belfry/c/device.h>
+#include <belfry/descriptor.hpp>
 #include <belfry/value.hpp>
 
 namespace belfry {
@@ -68,6 +69,7 @@ class Host {
   }
   void limit(uint32_t most_under_way) const { raw_->limit(raw_->context, most_under_way); }
   void remember(const Value& memory) const { raw_->remember(raw_->context, memory.c_value()); }
+  Descriptor connect_control() const { return Descriptor(raw_->connect_control(raw_->context)); }
 
   ParsedJson parse_json(std::string_view text) const {
     ParsedJson parsed;

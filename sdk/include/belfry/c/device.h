@@ -50,6 +50,9 @@ typedef struct belfry_device_host {
                             void (*take)(void* taker, const belfry_value* value), void* taker);
   /* Lowers the type's `concurrency` for this device until it stops. Call it in `start`. */
   void (*limit)(void* context, uint32_t most_under_way);
+  /* A new connection to the site's control socket, which the caller closes; or -1. It takes the
+   * commands of the command line, as JSON lines. */
+  int (*connect_control)(void* context);
 } belfry_device_host;
 
 typedef struct belfry_device_setup {
