@@ -6,6 +6,7 @@
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <fcntl.h>
+#include <sys/socket.h>
 
 namespace belfry {
 
@@ -37,11 +38,18 @@ struct Loop::State {
   void await_connection() {
     acceptor.async_accept([this](error_code error, Unix::socket socket) {
       if (error == asio::error::operation_aborted) return;
-      if (!error) {
-        fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
-        turn([&] { on_connection(Descriptor(socket.release())); });
-      }
+      if (error) return rest_from_accepting();
+      fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
+      turn([&] { on_connection(Descriptor(socket.release())); });
       await_connection();
+    });
+  }
+
+  // With no descriptor to spare the caller stays in the backlog, and each try fails at once.
+  void rest_from_accepting() {
+    accept_rest.expires_after(std::chrono::milliseconds(100));
+    accept_rest.async_wait([this](error_code error) {
+      if (!error) await_connection();
     });
   }
 
@@ -52,6 +60,7 @@ struct Loop::State {
   asio::io_context context{1};
   asio::signal_set signals{context};
   Unix::acceptor acceptor{context};
+  asio::steady_timer accept_rest{context};
   std::vector<std::shared_ptr<Channel::State>> with_output;
 };
 
@@ -133,10 +142,10 @@ struct Channel::State : std::enable_shared_from_this<State> {
                            });
   }
 
-  // False if the other side does not speak in messages.
+  // False if the other side does not speak in messages, or does not read them.
   bool deliver(std::string_view bytes) {
     inbox.add(bytes);
-    while (socket.is_open()) {
+    while (socket.is_open() && !cut_off) {
       std::optional<Value> message;
       try {
         message = inbox.take();
@@ -146,7 +155,7 @@ struct Channel::State : std::enable_shared_from_this<State> {
       if (!message) break;
       on_message(*message);
     }
-    return true;
+    return !cut_off;
   }
 
   // A failure is left for the reading side to find.
@@ -158,6 +167,7 @@ struct Channel::State : std::enable_shared_from_this<State> {
       written = 0;
       return;
     }
+    if (written > output.size() / 2) output.erase(0, std::exchange(written, 0));
     socket.async_wait(Unix::socket::wait_write,
                       [self = shared_from_this()](error_code) { self->write(); });
   }
@@ -170,6 +180,8 @@ struct Channel::State : std::enable_shared_from_this<State> {
   Inbox inbox;
   std::string output;
   size_t written = 0;
+  size_t most_unread = 0;
+  bool cut_off = false;
 };
 
 void Loop::State::send_output() {
@@ -178,10 +190,11 @@ void Loop::State::send_output() {
 }
 
 Channel::Channel(Loop& loop, Descriptor socket, std::function<void(const Value&)> on_message,
-                 std::function<void()> on_close)
+                 std::function<void()> on_close, size_t most_unread)
     : state_(std::make_shared<State>(*loop.state_, std::move(socket))) {
   state_->on_message = std::move(on_message);
   state_->on_close = std::move(on_close);
+  state_->most_unread = most_unread;
   state_->read();
 }
 
@@ -191,6 +204,13 @@ Channel::~Channel() {
 }
 
 void Channel::send(const Value& message) {
+  if (state_->cut_off) return;
+  if (state_->output.size() - state_->written > state_->most_unread) {
+    // The sender may not be ready for `on_close`, so the reading side is left to find this.
+    state_->cut_off = true;
+    shutdown(state_->socket.native_handle(), SHUT_RDWR);
+    return;
+  }
   if (state_->output.empty()) state_->loop.with_output.push_back(state_);
   append_message(state_->output, message);
 }

@@ -48,8 +48,9 @@ class LoopTimer {
 // Messages over a Unix socket, without blocking. Either callback may destroy it.
 class Channel {
  public:
+  // It closes if there is more to send while the other side has `most_unread` bytes yet to take.
   Channel(Loop& loop, Descriptor socket, std::function<void(const Value&)> on_message,
-          std::function<void()> on_close);
+          std::function<void()> on_close, size_t most_unread = size_t{16} << 20U);
   ~Channel();
 
   // It goes out, with any others, when the present callback ends.
