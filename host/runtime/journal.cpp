@@ -14,6 +14,8 @@ using Kind = Entry::Kind;
 
 constexpr size_t largest_data = 16384;
 constexpr size_t longest_message = 4096;
+// Within PIPE_BUF, which a pipe that is ready takes without blocking.
+constexpr size_t longest_printed = 2000;
 constexpr int most_printed_a_second = 50;
 
 constexpr std::array<std::string_view, 7> kind_names{"event", "report", "command", "action",
@@ -106,9 +108,11 @@ void Journal::record(const Entry& entry) {
   body += body.empty() ? "{}" : "}";
 
   const WallTime at = HostClock::wall();
-  lines_.push_back({++last_id_, at, section_of(entry), kind_names.at(kind),
-                    static_cast<int64_t>(entry.event_id), std::move(body)});
-  if (entry.kind == Kind::error || entry.kind == Kind::note) print(entry, at);
+  const bool repeat = entry.kind == Kind::error && !entry.rule.empty() &&
+                      repeats_.is_repeat(entry.rule, entry.text, HostClock::since_boot());
+  lines_.push_back({++last_id_, at, repeat ? Section::routine : section_of(entry),
+                    kind_names.at(kind), static_cast<int64_t>(entry.event_id), std::move(body)});
+  if (!repeat && (entry.kind == Kind::error || entry.kind == Kind::note)) print(entry, at);
 }
 
 void Journal::error(std::string_view device, std::string_view text) {
@@ -127,11 +131,11 @@ void Journal::print(const Entry& entry, WallTime at) {
   pollfd error_stream{STDERR_FILENO, POLLOUT, 0};
   if (++printed_this_second_ > most_printed_a_second || poll(&error_stream, 1, 0) != 1) return;
   const std::string_view who = entry.rule.empty() ? entry.device : entry.rule;
-  const std::string line = printable(fmt::format("{} {}{}{}{}", format_timestamp(at),
-                                                 entry.kind == Kind::error ? "error: " : "", who,
-                                                 who.empty() ? "" : ": ", entry.text))
-                               .substr(0, 2000) +
-                           '\n';
+  const std::string whole = printable(
+      fmt::format("{} {}{}{}{}", format_timestamp(at), entry.kind == Kind::error ? "error: " : "",
+                  who, who.empty() ? "" : ": ", entry.text.substr(0, longest_printed)));
+  // The cut may fall inside a character.
+  const std::string line = printable(whole.substr(0, longest_printed)) + '\n';
   [[maybe_unused]] const auto written = write(STDERR_FILENO, line.data(), line.size());
 }
 

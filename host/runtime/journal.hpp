@@ -4,12 +4,13 @@
 #include <vector>
 
 #include "engine/effects.hpp"
+#include "runtime/repeats.hpp"
 #include "store/batch.hpp"
 
 namespace belfry {
 
 // Turns entries into the journal's lines, and holds them until the next commit. Errors and notes
-// also go to standard error.
+// also go to standard error, but for a rule's repeated errors, which are kept as routine.
 class Journal {
  public:
   void continue_after(int64_t id) { last_id_ = id; }
@@ -32,6 +33,7 @@ class Journal {
   int64_t last_id_ = 0;
   std::vector<std::string> secret_fields_;
   std::vector<JournalLine> lines_;
+  Repeats repeats_;
   std::chrono::sys_seconds printing_second_;
   int printed_this_second_ = 0;
 };
