@@ -16,14 +16,17 @@ constexpr Duration time_to_stop = 3200ms;
 constexpr size_t most_unconfirmed = 10'000;
 constexpr size_t most_troubles = 1000;
 constexpr size_t largest_memory = 4096;
+// After so many a device may log one line a second.
+constexpr int longest_burst_of_log = 200;
 
 }  // namespace
 
-DeviceLink::DeviceLink(Services& services, const std::string& name, Value memory)
+DeviceLink::DeviceLink(Services& services, Dispatcher::Places& places, const std::string& name,
+                       Value memory)
     : services_(services),
       name_(name),
       memory_(std::move(memory)),
-      dispatcher_(services, name,
+      dispatcher_(services, places, name,
                   [this](const Value& message) {
                     if (channel_) channel_->send(message);
                   }),
@@ -72,14 +75,17 @@ void DeviceLink::start() {
     deadline_.fire_within(backoff_.next());
     return;
   }
+  // What it leaves unread needs no limit: only so many attempts are under way, and a plugin that
+  // does not read does not answer a ping.
   channel_.emplace(
       services_.loop, child_->take_socket(), [this](const Value& it) { hear(it); },
-      [this] { child_ended({}); });
+      [this] { child_ended({}); }, SIZE_MAX);
   phase_ = Phase::running;
   ++children_;
   dispatcher_.limit(0);
   started_ = has_said_health_ = has_remembered_ = false;
   seconds_running_ = seconds_unanswered_ = 0;
+  log_allowance_ = longest_burst_of_log;
   if (online_ != false) dispatcher_.set_gate(Gate::wait);
   channel_->send(Value::object({{"say", "start"},
                                 {"type", setting_->kind->name},
@@ -134,6 +140,7 @@ void DeviceLink::tick() {
   if (services_.committer.failure().empty()) {
     for (const Value& receipt : std::exchange(unconfirmed_, {})) confirm_when_stored(receipt);
   }
+  log_allowance_ = std::min(log_allowance_ + 1, longest_burst_of_log);
   if (++seconds_running_ == seconds_to_count_as_stable) backoff_.reset();
   if (seconds_unanswered_ > (started_ ? seconds_to_answer_ping : seconds_to_start) ||
       dispatcher_.tick()) {
@@ -210,10 +217,7 @@ void DeviceLink::hear(const Value& message) {
   } else if (what == "trouble") {
     hear_trouble(message["part"].string(), text.text());
   } else if (what == "log") {
-    services_.journal.record(
-        {.kind = message["error"].boolean() ? Entry::Kind::error : Entry::Kind::note,
-         .text = text.text(),
-         .device = name_});
+    hear_log(message["error"].boolean(), text.text());
   } else if (what == "remember") {
     hear_memory(message["value"]);
   } else if (what == "reconfigured" && !message["taken"].boolean()) {
@@ -226,8 +230,8 @@ void DeviceLink::hear_input(const Value& message, bool is_event) {
   const auto flags = static_cast<uint32_t>(message["flags"].integer());
   const Value& value = message["value"];
   if (name.size() > longest_signal) {
-    services_.journal.error(name_, fmt::format("{}... was dropped, as a name may have 4,096 bytes",
-                                               name.substr(0, 80)));
+    hear_log(true,
+             fmt::format("{}... was dropped, as a name may have 4,096 bytes", name.substr(0, 80)));
   } else if (is_event) {
     services_.engine.signal(name, value.is_object() ? value : Value(),
                             (flags & BELFRY_EVENT_DRILL) != 0 ? Mode::drill : Mode::live);
@@ -246,6 +250,17 @@ void DeviceLink::confirm_when_stored(const Value& receipt) {
       unconfirmed_.push_back(receipt);
     }
   });
+}
+
+// A flood of bad messages must not push the site's other errors out of the journal.
+void DeviceLink::hear_log(bool is_error, std::string_view text) {
+  if (log_allowance_ == 0) {
+    services_.engine.shed("log lines", name_, 1);
+    return;
+  }
+  --log_allowance_;
+  services_.journal.record(
+      {.kind = is_error ? Entry::Kind::error : Entry::Kind::note, .text = text, .device = name_});
 }
 
 // A plugin may remember at every message, so this is a trouble, which is journaled once.

@@ -13,7 +13,7 @@ namespace belfry {
 // Keeps one named device running in its child, and passes on what it says.
 class DeviceLink {
  public:
-  DeviceLink(Services& services, const std::string& name, Value memory);
+  DeviceLink(Services& services, Dispatcher::Places& places, const std::string& name, Value memory);
 
   // Starts, changes or stops the device to match. Nothing means that it is not in the pack.
   void configure(std::optional<DeviceSetting> setting);
@@ -39,6 +39,7 @@ class DeviceLink {
   void hear(const Value& message);
   void hear_input(const Value& message, bool is_event);
   void confirm_when_stored(const Value& receipt);
+  void hear_log(bool is_error, std::string_view text);
   void hear_memory(const Value& memory);
   void hear_trouble(const std::string& part, std::string_view text);
   void set_health(bool online, const std::string& reason);
@@ -65,6 +66,7 @@ class DeviceLink {
   uint64_t restarts_ = 0;
   int seconds_running_ = 0;
   int seconds_unanswered_ = 0;
+  int log_allowance_ = 0;
   Backoff backoff_{std::chrono::milliseconds(250), std::chrono::seconds(30)};
   LoopTimer deadline_;
 };

@@ -5,7 +5,7 @@ namespace belfry {
 DeviceLink& Devices::link(std::string_view name, const Value& memory) {
   if (DeviceLink* known = find_in(links_, name)) return *known;
   const std::string key(name);
-  return links_.try_emplace(key, services_, key, memory).first->second;
+  return links_.try_emplace(key, services_, places_, key, memory).first->second;
 }
 
 void Devices::remember(const std::map<std::string, Value>& settings) {
@@ -39,7 +39,7 @@ bool Devices::all_stopped() const {
 }
 
 void Devices::withdraw(AttemptId id) {
-  for (auto& [name, mine] : links_) mine.dispatcher().withdraw(id);
+  if (const auto* place = find_in(places_, id)) place->owner->withdraw(id);
 }
 
 void Devices::tick() {

@@ -30,6 +30,7 @@ class Devices {
   DeviceLink& link(std::string_view name, const Value& memory = {});
 
   Services& services_;
+  Dispatcher::Places places_;
   std::map<std::string, DeviceLink, std::less<>> links_;
 };
 

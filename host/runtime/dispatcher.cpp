@@ -9,6 +9,8 @@ namespace belfry {
 namespace {
 
 constexpr size_t most_under_way = 256;
+// Each priority above normal has this many more, so that a flood cannot take every place.
+constexpr size_t kept_for_each_priority = 32;
 constexpr size_t most_queued = 100'000;
 constexpr int seconds_to_answer_cancel = 5;
 
@@ -19,8 +21,9 @@ int calm_of(const Request& request) {
 
 }  // namespace
 
-Dispatcher::Dispatcher(Services& services, std::string device, Send send)
+Dispatcher::Dispatcher(Services& services, Places& places, std::string device, Send send)
     : services_(services),
+      places_(places),
       device_(std::move(device)),
       send_(std::move(send)),
       commit_patience_(services.loop, [this] {
@@ -65,30 +68,68 @@ void Dispatcher::request(const Request& request) {
   pump();
 }
 
-void Dispatcher::enqueue(Attempt attempt) {
-  places_[attempt.id] = {attempt.lane, attempt.rank};
-  Queue& queue = lanes_[attempt.lane];
-  queue.emplace(attempt.rank, std::move(attempt));
+// Only the first of a lane can start, so no other is in `ready_` or `interrupters_`.
+template <class Change>
+void Dispatcher::change_lane(const std::string& name, const Change& change) {
+  Lane& lane = lanes_[name];
+  if (!lane.waiting.empty()) {
+    ready_.erase(*lane.waiting.begin());
+    interrupters_.erase(*lane.waiting.begin());
+  }
+  change(lane);
+  if (lane.waiting.empty()) {
+    if (lane.flight == 0) lanes_.erase(name);
+    return;
+  }
+  const Rank first = *lane.waiting.begin();
+  if (lane.flight == 0) {
+    ready_.insert(first);
+  } else if (const Attempt& other = flights_.at(lane.flight).attempt;
+             other.interruptible && first.calm < other.rank.calm) {
+    interrupters_.insert(first);
+  }
 }
 
-Dispatcher::Attempt Dispatcher::dequeue(const std::string& lane, Rank rank) {
-  const auto queue = lanes_.find(lane);
-  Attempt attempt = std::move(queue->second.extract(rank).mapped());
-  if (queue->second.empty()) lanes_.erase(queue);
-  places_.erase(attempt.id);
+void Dispatcher::free_lane(const std::string& name, uint64_t flight) {
+  if (name.empty()) return;
+  change_lane(name, [&](Lane& lane) {
+    if (lane.flight == flight) lane.flight = 0;
+  });
+}
+
+void Dispatcher::enqueue(Attempt attempt) {
+  const Rank rank = attempt.rank;
+  places_[attempt.id] = {this, rank};
+  if (attempt.lane.empty()) {
+    ready_.insert(ready_.end(), rank);
+  } else {
+    change_lane(attempt.lane, [&](Lane& lane) { lane.waiting.insert(rank); });
+  }
+  queue_.emplace_hint(queue_.end(), rank, std::move(attempt));
+}
+
+// It keeps its entry in `places_`.
+Dispatcher::Attempt Dispatcher::dequeue(Rank rank) {
+  Attempt attempt = std::move(queue_.extract(rank).mapped());
+  if (attempt.lane.empty()) {
+    ready_.erase(rank);
+  } else {
+    change_lane(attempt.lane, [&](Lane& lane) { lane.waiting.erase(rank); });
+  }
   return attempt;
 }
 
+// A hold or the end of a pulse never expires, and is only put off, or its output would stick.
 void Dispatcher::shed_one() {
-  const auto last = std::ranges::max_element(
-      lanes_, {}, [](const auto& it) { return it.second.rbegin()->first; });
-  refuse(dequeue(last->first, last->second.rbegin()->first).id, BELFRY_FAILED,
-         "the device's queue is full");
+  const Attempt last = dequeue(queue_.rbegin()->first);
+  const bool never_expires = last.expires_at - services_.engine.now() > std::chrono::years(50);
+  refuse(last.id, never_expires ? BELFRY_RETRY : BELFRY_FAILED, "the device's queue is full");
   services_.engine.shed("queued actions", device_, 1);
 }
 
 // The engine is in the middle of its request, so it gets the answer afterwards.
 void Dispatcher::refuse(AttemptId id, uint32_t outcome, std::string reason) {
+  places_.erase(id);
   services_.engine.started(id);
   refusals_.push_back({id, outcome, std::move(reason)});
 }
@@ -103,47 +144,43 @@ bool Dispatcher::settle() {
   return true;
 }
 
-bool Dispatcher::may_start(const Attempt& attempt) const {
-  const uint64_t* busy = find_in(busy_lanes_, attempt.lane);
-  if (busy == nullptr || gate_ != Gate::open) return true;
-  const Attempt& other = flights_.at(*busy).attempt;
-  return other.interruptible && attempt.rank.calm < other.rank.calm;
+bool Dispatcher::has_room_for(Rank rank) const {
+  if (limit_ != 0 && flights_.size() >= limit_) return false;
+  if (kind_->concurrency != 0) return flights_.size() < kind_->concurrency;
+  const auto above_normal = std::max(0, -rank.calm - static_cast<int>(Priority::normal));
+  return flights_.size() <
+         most_under_way + (kept_for_each_priority * static_cast<size_t>(above_normal));
 }
 
 void Dispatcher::pump() {
-  while (gate_ != Gate::wait) {
-    const Attempt* best = nullptr;
-    const bool full =
-        gate_ == Gate::open &&
-        (flights_.size() >= (kind_->concurrency != 0 ? kind_->concurrency : most_under_way) ||
-         (limit_ != 0 && flights_.size() >= limit_));
-    for (const auto& [lane, queue] : lanes_) {
-      const Attempt& first = queue.begin()->second;
-      const bool has_room = !full || busy_lanes_.contains(lane);
-      if (has_room && may_start(first) && (best == nullptr || first.rank < best->rank))
-        best = &first;
+  while (gate_ != Gate::wait && !queue_.empty()) {
+    if (gate_ != Gate::open) {
+      refuse(dequeue(queue_.begin()->first).id,
+             gate_ == Gate::refuse ? BELFRY_RETRY : BELFRY_FAILED, gate_reason_);
+      continue;
     }
+    const Rank* best =
+        ready_.empty() || !has_room_for(*ready_.begin()) ? nullptr : &*ready_.begin();
+    // One that interrupts takes the other's place, and so needs no room.
+    if (!interrupters_.empty() && (best == nullptr || *interrupters_.begin() < *best))
+      best = &*interrupters_.begin();
     if (best == nullptr) return;
-    Attempt attempt = dequeue(best->lane, best->rank);
-    if (gate_ == Gate::open) {
-      start(std::move(attempt));
-    } else {
-      refuse(attempt.id, gate_ == Gate::refuse ? BELFRY_RETRY : BELFRY_FAILED, gate_reason_);
-    }
+    start(dequeue(*best));
   }
 }
 
 void Dispatcher::start(Attempt attempt) {
-  if (const uint64_t* busy = find_in(busy_lanes_, attempt.lane)) {
-    Flight& other = flights_.at(*busy);
+  if (const Lane* lane = find_in(lanes_, attempt.lane); lane != nullptr && lane->flight != 0) {
+    Flight& other = flights_.at(lane->flight);
     other.interrupted = true;
     services_.engine.paused(other.attempt.id);
-    cancel(*busy, other);
+    cancel(lane->flight, other);
   }
   const uint64_t number = next_number_++;
-  const Attempt& mine = flights_.emplace(number, Flight{std::move(attempt)}).first->second.attempt;
-  flight_numbers_[mine.id] = number;
-  if (!mine.lane.empty()) busy_lanes_[mine.lane] = number;
+  const Attempt& mine =
+      flights_.emplace_hint(flights_.end(), number, Flight{std::move(attempt)})->second.attempt;
+  places_.at(mine.id).flight = number;
+  if (!mine.lane.empty()) change_lane(mine.lane, [&](Lane& lane) { lane.flight = number; });
   services_.engine.started(mine.id);
   if (mine.safe_to_repeat) {
     send(number);
@@ -171,38 +208,36 @@ void Dispatcher::send(uint64_t number) {
 
 // Its lane is free at once, as whatever follows reaches the device after the cancel.
 void Dispatcher::cancel(uint64_t number, Flight& flight) {
-  if (const uint64_t* busy = find_in(busy_lanes_, flight.attempt.lane);
-      busy != nullptr && *busy == number) {
-    busy_lanes_.erase(flight.attempt.lane);
-  }
+  free_lane(flight.attempt.lane, number);
   if (flight.sent) {
     send_(Value::object({{"say", "cancel"}, {"id", number}}));
     return;
   }
   Attempt attempt = std::move(flight.attempt);
   const bool again = flight.interrupted && !flight.withdrawn;
-  flight_numbers_.erase(attempt.id);
+  places_.erase(attempt.id);
   flights_.erase(number);
   if (again) enqueue(std::move(attempt));
 }
 
 void Dispatcher::withdraw(AttemptId id) {
-  if (const auto* place = find_in(places_, id)) {
-    dequeue(place->first, place->second);
-  } else if (const uint64_t* number = find_in(flight_numbers_, id)) {
-    Flight& flight = flights_.at(*number);
-    flight.withdrawn = true;
-    cancel(*number, flight);
-    lane_freed_ = true;
+  const Place place = places_.at(id);
+  if (place.flight == 0) {
+    places_.erase(dequeue(place.rank).id);
+    return;
   }
+  Flight& flight = flights_.at(place.flight);
+  flight.withdrawn = true;
+  cancel(place.flight, flight);
+  lane_freed_ = true;
 }
 
 void Dispatcher::answered(uint64_t number, uint32_t outcome, std::string_view reason) {
   auto entry = flights_.extract(number);
   if (!entry) return;
   auto& [attempt, sent, interrupted, withdrawn, seconds] = entry.mapped();
-  flight_numbers_.erase(attempt.id);
-  if (!interrupted && !withdrawn) busy_lanes_.erase(attempt.lane);
+  places_.erase(attempt.id);
+  free_lane(attempt.lane, number);
   if (outcome == BELFRY_DONE && attempt.operation == "set") {
     last_outputs_.set(attempt.parameters["output"].text(), attempt.parameters["value"]);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include "language/declarations.hpp"
@@ -19,7 +20,22 @@ class Dispatcher {
   };
   using Send = std::function<void(const Value&)>;
 
-  Dispatcher(Services& services, std::string device, Send send);
+  // The lowest goes first.
+  struct Rank {
+    int calm;
+    Duration began;
+    uint64_t action;
+    auto operator<=>(const Rank&) const = default;
+  };
+  struct Place {
+    Dispatcher* owner;
+    Rank rank;
+    uint64_t flight = 0;  // 0 while it is queued
+  };
+  // Where each attempt is. The devices share one, as the engine withdraws an attempt by id alone.
+  using Places = std::unordered_map<AttemptId, Place>;
+
+  Dispatcher(Services& services, Places& places, std::string device, Send send);
 
   void use(std::shared_ptr<const DeviceKind> kind) { kind_ = std::move(kind); }
   // The running device's own concurrency; 0 for its type's.
@@ -27,6 +43,7 @@ class Dispatcher {
   void set_gate(Gate gate, std::string reason = {});
 
   void request(const Request& request);
+  // Of an attempt that `Places` says is here.
   void withdraw(AttemptId id);
   // The device's answer to the attempt with that number.
   void answered(uint64_t number, uint32_t outcome, std::string_view reason);
@@ -38,20 +55,13 @@ class Dispatcher {
   // Once a second. True if the device has left a cancelled attempt unanswered for too long.
   bool tick();
 
-  size_t queued() const { return places_.size(); }
+  size_t queued() const { return queue_.size(); }
   size_t under_way() const { return flights_.size(); }
   const Value& last_outputs() const { return last_outputs_; }
   // An output that a later pack brings back must start from its initial value.
   void forget_outputs_not_in(const Value& options);
 
  private:
-  // The lowest goes first.
-  struct Rank {
-    int calm;
-    Duration began;
-    uint64_t action;
-    auto operator<=>(const Rank&) const = default;
-  };
   struct Attempt {
     AttemptId id;
     Rank rank;
@@ -75,19 +85,26 @@ class Dispatcher {
     uint32_t outcome;
     std::string reason;
   };
-  using Queue = std::map<Rank, Attempt>;
+  struct Lane {
+    std::set<Rank> waiting;
+    uint64_t flight = 0;  // 0 while it is free
+  };
 
   void enqueue(Attempt attempt);
-  Attempt dequeue(const std::string& lane, Rank rank);
+  Attempt dequeue(Rank rank);
+  template <class Change>
+  void change_lane(const std::string& name, const Change& change);
+  void free_lane(const std::string& name, uint64_t flight);
   void shed_one();
   void refuse(AttemptId id, uint32_t outcome, std::string reason);
   void pump();
-  bool may_start(const Attempt& attempt) const;
+  bool has_room_for(Rank rank) const;
   void start(Attempt attempt);
   void send(uint64_t number);
   void cancel(uint64_t number, Flight& flight);
 
   Services& services_;
+  Places& places_;
   std::string device_;
   Send send_;
   std::shared_ptr<const DeviceKind> kind_;
@@ -95,11 +112,11 @@ class Dispatcher {
   Gate gate_ = Gate::wait;
   std::string gate_reason_;
 
-  std::map<std::string, Queue> lanes_;
-  std::unordered_map<AttemptId, std::pair<std::string, Rank>> places_;
+  std::map<Rank, Attempt> queue_;
+  std::unordered_map<std::string, Lane> lanes_;
+  std::set<Rank> ready_;         // those that wait only for room
+  std::set<Rank> interrupters_;  // those that may cut short what is in their lane
   std::map<uint64_t, Flight> flights_;
-  std::unordered_map<AttemptId, uint64_t> flight_numbers_;
-  std::unordered_map<std::string, uint64_t> busy_lanes_;
   uint64_t next_number_ = 1;
   std::vector<Refusal> refusals_;
   bool lane_freed_ = false;
