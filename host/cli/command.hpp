@@ -19,6 +19,7 @@ struct Argument {
 };
 
 struct Command {
+  // One word; or two, as in "plugin new", after a group named by the first. A group has no `run`.
   const char* name;
   const char* help;
   std::vector<Argument> arguments;

@@ -60,6 +60,21 @@ void fill_closed_streams() {
   }
 }
 
+// The last command or group that was recognised.
+const CLI::App& chosen_in(const CLI::App& app) {
+  return app.get_subcommands().empty() ? app : chosen_in(*app.get_subcommands().front());
+}
+
+// Says so if a word that should name a command does not.
+bool refuse_unknown_command(const CLI::App& group) {
+  std::vector<std::string> names;
+  for (const CLI::App* command : group.get_subcommands({})) names.push_back(command->get_name());
+  const auto words = group.remaining();
+  if (names.empty() || words.empty() || words[0].starts_with('-')) return false;
+  complain("belfry: " + unknown("command", words[0], names));
+  return true;
+}
+
 int parse_and_run(int count, char** words) {
   std::vector commands{run_command(),          check_command(),   test_command(),
                        replay_command(),       emit_command(),    status_command(),
@@ -70,25 +85,24 @@ int parse_and_run(int count, char** words) {
                "belfry");
   app.set_version_flag("--version", "belfry " BELFRY_VERSION);
   app.require_subcommand(0, 1);
+  std::map<const CLI::App*, const Command*> runnable;
   for (Command& command : commands) {
+    const auto name = split(command.name, ' ');
+    CLI::App& group = name.size() == 1 ? app : *app.get_subcommand(std::string(name.front()));
+    CLI::App& own = *group.add_subcommand(std::string(name.back()), command.help);
+    if (command.run == nullptr) continue;
     command.arguments.push_back({"--json", Argument::Kind::flag, "Print JSON"});
-    CLI::App& own = *app.add_subcommand(command.name, command.help);
     for (const Argument& argument : command.arguments) declare(own, argument);
+    runnable[&own] = &command;
   }
   try {
     app.parse(count, words);
   } catch (const CLI::ParseError& error) {
-    const auto names = names_of(commands);
-    if (count > 1 && words[1][0] != '-' && std::ranges::count(names, words[1]) == 0) {
-      complain("belfry: " + unknown("command", words[1], names));
-      return wrong_usage;
-    }
+    if (refuse_unknown_command(chosen_in(app))) return wrong_usage;
     return app.exit(error) == 0 ? 0 : wrong_usage;
   }
-  for (const Command& command : commands) {
-    const CLI::App& own = *app.get_subcommand(command.name);
-    if (own.parsed()) return run(command, given_to(own, command));
-  }
+  const CLI::App& chosen = chosen_in(app);
+  if (const Command* command = runnable[&chosen]) return run(*command, given_to(chosen, *command));
   std::cerr << app.help();
   return wrong_usage;
 }
