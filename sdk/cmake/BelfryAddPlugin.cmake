@@ -5,8 +5,9 @@ function(belfry_add_plugin name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_library(${name}_plugin MODULE ${arg_SOURCES})
   target_link_libraries(${name}_plugin PRIVATE Belfry::sdk ${arg_LIBRARIES})
-  target_link_options(${name}_plugin PRIVATE
-    "LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.map" "LINKER:--as-needed")
+  # LINKER: would split a path at its commas.
+  target_link_options(${name}_plugin PRIVATE "LINKER:--as-needed"
+    "SHELL:-Xlinker \"--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.map\"")
   set_target_properties(${name}_plugin PROPERTIES
     OUTPUT_NAME ${name}
     PREFIX ""

@@ -17,6 +17,7 @@
 
 #include <belfry/host.hpp>
 #include <belfry/option.hpp>
+#include <belfry/sized.hpp>
 #include <belfry/worker.hpp>
 
 namespace belfry {
@@ -140,6 +141,7 @@ class DeviceType {
     const Host host(raw->host);
     Running* running = nullptr;
     const auto make = [&] {
+      detail::need_whole(raw, raw->host);
       const DeviceSetup setup{host,
                               raw->name,
                               raw->installation,
@@ -156,6 +158,7 @@ class DeviceType {
   static void perform(void* device, const belfry_attempt* raw) {
     auto& running = *static_cast<Running*>(device);
     running.try_to(raw->id, [&] {
+      detail::need_whole(raw);
       const auto& operations = running.type->operations_;
       const auto found =
           std::ranges::find(operations, std::string_view(raw->operation), &Operation::name);

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include <belfry/option.hpp>
+#include <belfry/sized.hpp>
 #include <belfry/time.hpp>
 
 namespace belfry {
@@ -45,7 +46,7 @@ class StageSetup {
 
 class StageEvent {
  public:
-  explicit StageEvent(const belfry_stage_event* raw) : raw_(raw) {}
+  explicit StageEvent(const belfry_stage_event* raw) : raw_(raw) { detail::need_whole(raw); }
 
   Duration steady() const { return Duration(raw_->now.steady); }
   WallTime wall() const { return WallTime(Duration(raw_->now.wall)); }
@@ -128,8 +129,11 @@ class StageType {
 
   static void* create(const belfry_stage_type* /*type*/, const belfry_stage_setup* setup) {
     Stage* stage = nullptr;
-    detail::guard([&] { stage = new Stage(StageSetup(setup)); },
-                  [&](const char* why) { Problems(setup->problems).add({}, why); });
+    const auto make = [&] {
+      detail::need_whole(setup, setup->zone, setup->problems);
+      stage = new Stage(StageSetup(setup));
+    };
+    detail::guard(make, [&](const char* why) { Problems(setup->problems).add({}, why); });
     return stage;
   }
 
@@ -170,6 +174,7 @@ class StageType {
   static uint32_t judge(const void* stage, const belfry_stage_event* event,
                         const belfry_stage_state* raw_state, const belfry_stage_reply* reply) {
     return answer(reply, BELFRY_ERROR, [&] {
+      detail::need_whole(raw_state, reply);
       std::optional<SlotState> state;
       if (raw_state != nullptr) state.emplace(*raw_state);
       const Judgement said = self(stage).judge(StageEvent(event), state ? &*state : nullptr);
@@ -185,6 +190,7 @@ class StageType {
   static belfry_moment expires(const void* stage, const belfry_stage_state* state) {
     belfry_moment end = state->written;
     const auto ask = [&] {
+      detail::need_whole(state);
       const Expiry expiry = self(stage).expires(SlotState(*state));
       end = {expiry.steady.count(), expiry.wall.time_since_epoch().count()};
     };
