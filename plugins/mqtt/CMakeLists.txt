@@ -1,10 +1,9 @@
 find_package(OpenSSL REQUIRED)
+pkg_check_modules(mosquitto REQUIRED IMPORTED_TARGET libmosquitto)
 
-# What needs no paho, so that tests can reach it too.
-add_library(mqtt_parts STATIC nudger.cpp session.cpp sockets.cpp topics.cpp)
-target_include_directories(mqtt_parts PUBLIC .)
-target_link_libraries(mqtt_parts PUBLIC Belfry::sdk)
+# A connection to a broker, for any plugin that speaks MQTT.
+add_library(mqtt_client STATIC broker.cpp client.cpp connection.cpp session.cpp tls.cpp topics.cpp)
+target_include_directories(mqtt_client PUBLIC .)
+target_link_libraries(mqtt_client PUBLIC Belfry::sdk PRIVATE PkgConfig::mosquitto OpenSSL::SSL)
 
-belfry_add_plugin(mqtt
-  SOURCES broker.cpp connection.cpp link.cpp mqtt.cpp payload.cpp
-  LIBRARIES mqtt_parts paho-mqttpp3 paho-mqtt3as OpenSSL::SSL)
+belfry_add_plugin(mqtt SOURCES link.cpp mqtt.cpp payload.cpp LIBRARIES mqtt_client)

@@ -1,7 +1,6 @@
 #include "broker.hpp"
 
 #include <netdb.h>
-#include <openssl/ssl.h>
 
 #include <charconv>
 #include <future>
@@ -9,6 +8,7 @@
 
 #include <belfry/text.hpp>
 
+#include "tls.hpp"
 #include "topics.hpp"
 
 namespace belfry::mqtt {
@@ -32,26 +32,6 @@ int parse_port(std::string_view digits) {
 
 std::string_view unbracketed(std::string_view host) {
   return host.starts_with('[') && host.ends_with(']') ? host.substr(1, host.size() - 2) : host;
-}
-
-void check_tls_files(const Value& options, const Problems& problems) {
-  const std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> context(SSL_CTX_new(TLS_client_method()),
-                                                                  SSL_CTX_free);
-  // Without this, a key with a passphrase would ask for it on the terminal.
-  SSL_CTX_set_default_passwd_cb(context.get(), [](char*, int, int, void*) { return -1; });
-  const Value& ca = options["ca"];
-  if (ca.is_text() && SSL_CTX_load_verify_file(context.get(), ca.c_str()) != 1) {
-    problems.add({"ca"}, "ca holds no certificate in PEM form");
-  }
-  if (options["cert"].is_null()) return;
-  const char* key = options["key"].is_text() ? "key" : "cert";
-  if (SSL_CTX_use_certificate_chain_file(context.get(), options["cert"].c_str()) != 1) {
-    problems.add({"cert"}, "cert holds no certificate in PEM form");
-  } else if (SSL_CTX_use_PrivateKey_file(context.get(), options[key].c_str(), SSL_FILETYPE_PEM) !=
-                 1 ||
-             SSL_CTX_check_private_key(context.get()) != 1) {
-    problems.add({key}, "key must be the private key of cert, in PEM form with no passphrase");
-  }
 }
 
 }  // namespace
@@ -79,21 +59,31 @@ Address Address::parse(std::string_view url) {
   return address;
 }
 
-void Address::look_up(const std::stop_token& stop) const {
-  std::packaged_task<int()> task([name = std::string(unbracketed(host))] {
+std::string_view Address::bare_host() const { return unbracketed(host); }
+
+std::vector<std::string> Address::look_up(const std::stop_token& stop) const {
+  std::packaged_task<std::vector<std::string>()> task([name = std::string(bare_host())] {
+    addrinfo hints{};
+    hints.ai_socktype = SOCK_STREAM;
     addrinfo* found = nullptr;
-    const int error = getaddrinfo(name.c_str(), nullptr, nullptr, &found);
-    if (error == 0) freeaddrinfo(found);
-    return error;
+    if (const int error = getaddrinfo(name.c_str(), nullptr, &hints, &found); error != 0)
+      throw std::runtime_error("cannot find " + name + ": " + gai_strerror(error));
+    std::vector<std::string> all;
+    for (const addrinfo* it = found; it != nullptr; it = it->ai_next) {
+      std::array<char, NI_MAXHOST> digits{};
+      getnameinfo(it->ai_addr, it->ai_addrlen, digits.data(), digits.size(), nullptr, 0,
+                  NI_NUMERICHOST);
+      all.emplace_back(digits.data());
+    }
+    freeaddrinfo(found);
+    return all;
   });
   auto result = task.get_future();
   std::thread(std::move(task)).detach();
   while (result.wait_for(100ms) != std::future_status::ready) {
     if (stop.stop_requested()) throw std::runtime_error("stopped");
   }
-  if (const int error = result.get(); error != 0) {
-    throw std::runtime_error("cannot find " + host + ": " + gai_strerror(error));
-  }
+  return result.get();
 }
 
 Broker::Broker(const Value& options, const std::string& default_client_id)
@@ -120,7 +110,11 @@ void Broker::check(const Value& options, const Problems& problems) {
     }
   }
   try {
-    if (Address::parse(options["url"].text()).tls) return check_tls_files(options, problems);
+    if (const Broker broker(options, {}); broker.address.tls) {
+      const Tls tls(broker,
+                    [&](const char* option, const char* why) { problems.add({option}, why); });
+      return;
+    }
     for (const std::string file : {"ca", "cert"}) {
       if (options[file].is_text()) problems.add({file}, file + " needs a url with mqtts://");
     }

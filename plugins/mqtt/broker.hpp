@@ -17,9 +17,9 @@ struct Address {
   // Throws std::invalid_argument, whose text never repeats a password.
   static Address parse(std::string_view url);
   std::string text() const { return host + ':' + std::to_string(port); }
-  // Throws if the name is not found. Paho's own look-up holds a lock that all its calls need, and
-  // cannot be given up, so it gets only names that have just been found.
-  void look_up(const std::stop_token& stop) const;
+  std::string_view bare_host() const;
+  // Its addresses, in digits. Throws if the name is not found, or on a stop.
+  std::vector<std::string> look_up(const std::stop_token& stop) const;
 
   bool operator==(const Address&) const = default;
 };

@@ -35,10 +35,10 @@ void Link::change(Interests interests) {
   if (connection_) connection_->wake();
 }
 
-void Link::publish(uint64_t attempt, Publication publication) {
+void Link::publish(uint64_t attempt, const Publication& publication) {
   const std::scoped_lock lock(connection_mutex_);
   if (!connection_) return host_.answer(attempt, Answer::retry("not connected to the broker"));
-  connection_->publish(attempt, std::move(publication));
+  connection_->publish(attempt, publication);
 }
 
 void Link::cancel(uint64_t attempt) {
@@ -51,12 +51,13 @@ void Link::run(const std::stop_token& stop) {
   std::unique_lock lock(unshared);
   while (!stop.stop_requested()) {
     try {
-      broker_.address.look_up(stop);
+      addresses_ = broker_.address.look_up(stop);
       open_session(stop);
       subscribe();
       say_online();
       keep_watch();
     } catch (const std::exception& error) {
+      if (dynamic_cast<const Choked*>(&error) != nullptr) session_.spoil();
       disconnect();
       if (!stop.stop_requested()) say_offline(error.what());
     }
@@ -73,7 +74,7 @@ bool Link::connect(Start start, const std::stop_token& stop) {
     const std::scoped_lock lock(connection_mutex_);
     connection_ = std::move(fresh);
   }
-  return connection_->open(start);
+  return connection_->open(addresses_, start);
 }
 
 void Link::disconnect() {
@@ -139,7 +140,8 @@ void Link::keep_watch() {
   }
 }
 
-void Link::receive(const std::string& topic, std::string_view payload, bool retained) {
+void Link::receive(const Message& message) {
+  const auto& [topic, payload, retained] = message;
   std::unique_lock lock(interests_mutex_);
   const Meaning meaning = interests_.filters.meaning_of(topic);
   lock.unlock();

@@ -1,6 +1,8 @@
 // Keeps a connection to the broker, and turns its messages into events and reports.
 #pragma once
 
+#include <atomic>
+
 #include <belfry/worker.hpp>
 
 #include "connection.hpp"
@@ -21,7 +23,7 @@ class Link {
   const Broker& broker() const { return broker_; }
   Interests interests();
   void change(Interests interests);
-  void publish(uint64_t attempt, Publication publication);
+  void publish(uint64_t attempt, const Publication& publication);
   void cancel(uint64_t attempt);
 
  private:
@@ -31,7 +33,7 @@ class Link {
   void open_session(const std::stop_token& stop);
   void subscribe();
   [[noreturn]] void keep_watch();
-  void receive(const std::string& topic, std::string_view payload, bool retained);
+  void receive(const Message& message);
   void say_online();
   void say_offline(const std::string& why);
 
@@ -40,6 +42,7 @@ class Link {
 
   // For the link's own thread alone.
   Session session_;
+  std::vector<std::string> addresses_;
   Filters subscribed_;  // on this connection
   std::vector<std::string> refused_;
   Backoff backoff_{std::chrono::milliseconds(100), std::chrono::seconds(2)};
@@ -51,7 +54,7 @@ class Link {
   std::mutex health_mutex_;
   std::optional<std::string> health_;  // as last said: why offline, or empty if online
 
-  // Only the link's thread sets the pointer. Paho's threads never take the mutex.
+  // Only the link's thread sets the pointer.
   std::mutex connection_mutex_;
   std::unique_ptr<Connection> connection_;
 

@@ -1,6 +1,4 @@
 // The mqtt device, as a pack sees it.
-#include <cstdlib>
-
 #include <belfry/plugin.hpp>
 
 #include "link.hpp"
@@ -21,12 +19,6 @@ Interests interests_in(const Value& options) {
           Duration(options["catch_up"].integer())};
 }
 
-// Paho 1.3.12 would send even a loopback connection to a web proxy, and has no switch for that.
-void ignore_proxies() {
-  unsetenv("http_proxy");
-  unsetenv("https_proxy");
-}
-
 std::string no_such_output(const Value& outputs, const Value& name) {
   std::string known;
   for (const Member& output : outputs.members()) {
@@ -45,11 +37,9 @@ class Mqtt {
   explicit Mqtt(const DeviceSetup& setup)
       : host_(setup.host),
         default_client_id_("belfry-" + setup.name + "-" + setup.installation),
-        outputs_(setup.options["outputs"]) {
-    ignore_proxies();
-    link_.emplace(host_, Broker(setup.options, default_client_id_), interests_in(setup.options),
-                  setup.memory);
-  }
+        outputs_(setup.options["outputs"]),
+        link_(host_, Broker(setup.options, default_client_id_), interests_in(setup.options),
+              setup.memory) {}
 
   static void check(const Value& options, const Problems& problems) {
     Broker::check(options, problems);
@@ -87,12 +77,12 @@ class Mqtt {
     const auto stays = [&](const std::string& filter) {
       return fresh.filters.meaning_of(filter) == Meaning::report;
     };
-    if (Broker(options, default_client_id_) != link_->broker() ||
-        !std::ranges::all_of(link_->interests().filters.points, stays)) {
+    if (Broker(options, default_client_id_) != link_.broker() ||
+        !std::ranges::all_of(link_.interests().filters.points, stays)) {
       return false;
     }
     outputs_ = options["outputs"];
-    link_->change(std::move(fresh));
+    link_.change(std::move(fresh));
     return true;
   }
 
@@ -107,26 +97,26 @@ class Mqtt {
     send(attempt.id, output, output[attempt.parameters["value"].boolean() ? "on" : "off"]);
   }
 
-  void cancel(uint64_t attempt) { link_->cancel(attempt); }
+  void cancel(uint64_t attempt) { link_.cancel(attempt); }
 
  private:
   // `how` has the topic, qos and retain.
   void send(uint64_t attempt, const Value& how, const Value& payload) {
-    Publication publication{how["topic"].string(), payload.is_null() ? "" : to_text(payload),
-                            static_cast<int>(how["qos"].integer()), how["retain"].boolean()};
+    const Publication publication{how["topic"].string(), payload.is_null() ? "" : to_text(payload),
+                                  static_cast<int>(how["qos"].integer()), how["retain"].boolean()};
     if (const auto fault = describe_topic_fault(publication.topic); !fault.empty()) {
       throw std::invalid_argument(fault);
     }
     if (publication.payload.size() > most_payload_bytes) {
       throw std::invalid_argument(std::string("cannot send the payload: ") + payload_too_large);
     }
-    link_->publish(attempt, std::move(publication));
+    link_.publish(attempt, publication);
   }
 
   Host host_;
   std::string default_client_id_;
   Value outputs_;
-  std::optional<Link> link_;
+  Link link_;
 };
 
 Option qos(const char* help) { return option::integer("qos", help).between(0, 2).by_default(1); }

@@ -63,7 +63,13 @@ Session::Session(const Value& memory, std::string client_id, std::string address
   if (memory["wall"].is_integer()) attended_->wall = Duration(memory["wall"].integer());
 }
 
+void Session::attend(const Moment& now) {
+  attended_ = now;
+  spoilt_ = false;
+}
+
 std::string Session::staleness(const Moment& now, Duration catch_up) const {
+  if (spoilt_) return "one of them has a topic that cannot be read";
   if (!attended_) return "there is no record of when this session was last used";
   const auto gap = time_between(*attended_, now);
   if (!gap) return "the machine restarted, and its clock cannot tell how long it was away";

@@ -29,7 +29,9 @@ class Session {
   bool expected() const { return attended_.has_value(); }
   // Why what the broker has queued is too old to act on, or empty.
   std::string staleness(const Moment& now, Duration catch_up) const;
-  void attend(const Moment& now) { attended_ = now; }
+  void attend(const Moment& now);
+  // What the broker has queued cannot be read.
+  void spoil() { spoilt_ = true; }
   Value memory() const;
 
   // Those that the broker may hold, whichever pack asked for them.
@@ -40,6 +42,7 @@ class Session {
   std::string address_;
   Value former_addresses_;
   std::optional<Moment> attended_;
+  bool spoilt_ = false;
 };
 
 }  // namespace belfry::mqtt

@@ -140,7 +140,8 @@ std::vector<Subscription> Filters::subscriptions() const {
 
   std::vector<Subscription> all;
   all.reserve(for_events.size() + for_points.size());
-  // At QoS 2 paho holds a message between two packets, and a reconnection there would lose it.
+  // At QoS 2 the library holds a message between two packets, and a reconnection there would lose
+  // it.
   for (const std::string& filter : for_events) all.push_back({filter, std::min(qos, 1)});
   // At QoS 0 a broker queues none of these while we are away, which leaves the room to events.
   for (const std::string& filter : for_points) all.push_back({filter, 0});

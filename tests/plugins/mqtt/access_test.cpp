@@ -18,16 +18,16 @@ class Guarded : public testing::Test {
     return option + " = '" + files.path(name) + "'\n";
   }
 
-  // Makes NAME.crt and NAME.key. It is its own authority, and is for the address 127.0.0.1.
-  void make_certificate(const std::string& name) const {
+  // Makes NAME.crt and NAME.key. It is its own authority.
+  void make_certificate(const std::string& name, const std::string& is_for = "IP:127.0.0.1") const {
     const Result result =
         run({"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
-             "-noenc", "-subj", "/CN=" + name, "-addext", "subjectAltName=IP:127.0.0.1", "-out",
+             "-noenc", "-subj", "/CN=" + name, "-addext", "subjectAltName=" + is_for, "-out",
              files.path(name + ".crt"), "-keyout", files.path(name + ".key")});
     ASSERT_EQ(result.status, 0) << result.err;
   }
-  std::string tls_listener() const {
-    make_certificate("broker");
+  std::string tls_listener(const std::string& is_for = "IP:127.0.0.1") const {
+    make_certificate("broker", is_for);
     return listener() + "allow_anonymous true\ncertfile " + files.path("broker.crt") +
            "\nkeyfile " + files.path("broker.key") + "\n";
   }
@@ -90,6 +90,33 @@ TEST_F(Guarded, TlsTakesOnlyATrustedCertificateForThatName) {
   EXPECT_THAT(offline_reason(site, "untrusted"), HasSubstr("handshake"));
   EXPECT_THAT(offline_reason(site, "by_system"), HasSubstr("handshake"));
   EXPECT_THAT(broker.log(), Not(testing::ContainsRegex("belfry-(misnamed|untrusted|by_system)")));
+}
+
+TEST_F(Guarded, TlsTakesANameAndCarriesABurstWhole) {
+  const Mosquitto broker(tls_listener("DNS:localhost"));
+  const Subscriber bell(broker, "bell/#", "%p");
+  const LiveSite site(device("bus", "mqtts://localhost") + buttons + file("ca", "broker.crt") +
+                      device("misnamed", "mqtts://127.0.0.1") + file("ca", "broker.crt") +
+                      ring_rule);
+  ASSERT_TRUE(comes_online(site));
+  Texts presses;
+  for (size_t i = 0; i < 300; ++i) presses.push_back("p" + std::string(i * 97, 'x'));
+  broker.publish_each("buttons/front", presses);
+  EXPECT_TRUE(bell.wait_for(presses.size()) == presses);
+  EXPECT_THAT(offline_reason(site, "misnamed"), HasSubstr("certificate is not for that name"));
+}
+
+TEST_F(Guarded, TlsAnnouncesTheBrokersName) {
+  make_certificate("broker", "DNS:localhost");
+  const std::string cert = files.path("broker.crt");
+  const std::string key = files.path("broker.key");
+  const Process server({"stdbuf", "-o0", "openssl", "s_server", "-accept", "127.0.0.1:" + port,
+                        "-www", "-cert", cert, "-key", key, "-cert2", cert, "-key2", key,
+                        "-servername", "localhost"});
+  const LiveSite site(device("bus", "mqtts://localhost") + file("ca", "broker.crt"));
+  EXPECT_TRUE(eventually([&] {
+    return testing::Value(server.out(), HasSubstr("Hostname in TLS extension: \"localhost\""));
+  }));
 }
 
 TEST_F(Guarded, TlsShowsOurOwnCertificate) {

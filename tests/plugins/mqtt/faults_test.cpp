@@ -110,6 +110,17 @@ TEST(Broker, WhoseNameIsNotFoundIsSaidInWords) {
   EXPECT_THAT(offline_reason(site), HasSubstr("cannot find broker..invalid"));
 }
 
+// Mosquitto passes on no such topic, so this broker is a script. Its queue lasts until a client
+// asks for a clean session.
+TEST(Broker, ThatQueuesAnUnreadableTopicCostsOnlyItsQueue) {
+  const std::string port = std::to_string(free_port());
+  const Process broker({"/usr/bin/python3", TEST_FOLDER "/lax_broker.py", port});
+  const LiveSite site("[device.bus]\ntype = 'mqtt'\nurl = '127.0.0.1:" + port + "'\n" + buttons);
+  EXPECT_TRUE(eventually([&] { return values(site) == Texts{"fine"}; }));
+  EXPECT_THAT(site.errors(), HasSubstr("sent a topic with a character that MQTT forbids"));
+  EXPECT_THAT(notes(site), HasSubstr("dropped: one of them has a topic that cannot be read"));
+}
+
 TEST(Broker, IsReachedDirectlyWhateverTheWebProxy) {
   const Mosquitto broker;
   const std::string proxy = "http_proxy=http://127.0.0.1:" + std::to_string(free_port());

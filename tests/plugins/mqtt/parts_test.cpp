@@ -1,14 +1,6 @@
-// What a running belfry cannot show: every mix of filters, reboots, and the cures for paho.
-#include <arpa/inet.h>
-#include <netinet/tcp.h>
-#include <unistd.h>
-
-#include <atomic>
-
-#include "nudger.hpp"
+// What a running belfry cannot show: every mix of filters, and reboots.
 #include "plugins/mqtt/bus.hpp"
 #include "session.hpp"
-#include "sockets.hpp"
 #include "support/property.hpp"
 #include "topics.hpp"
 
@@ -98,39 +90,6 @@ TEST(Gap, IsUnknownForAnotherClientOrABrokerThatWasLeft) {
   const Value at_b = memory_of(now, "b", at_a);
   EXPECT_THAT(Session(at_b, "id", "a").staleness(now, 10min), HasSubstr("no record"));
   EXPECT_EQ(Session(memory_of(now, "a", at_b), "id", "a").staleness(now, 10min), "");
-}
-
-TEST(Paho, ItsSocketIsFoundAndNagleTurnedOff) {
-  const Mosquitto broker;
-  const int client = socket(AF_INET, SOCK_STREAM, 0);
-  const sockaddr_in address{AF_INET, htons(broker.port()), {htonl(INADDR_LOOPBACK)}, {}};
-  ASSERT_EQ(connect(client, reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
-  const auto without_delay = [&] {
-    int on = 0;
-    socklen_t size = sizeof on;
-    return getsockopt(client, IPPROTO_TCP, TCP_NODELAY, &on, &size) == 0 && on != 0;
-  };
-  send_without_delay(broker.port() + 1);
-  EXPECT_FALSE(without_delay());
-  send_without_delay(broker.port());
-  EXPECT_TRUE(without_delay());
-  close(client);
-}
-
-TEST(Paho, IsNudgedOnceForEachArming) {
-  std::atomic<int> nudges = 0;
-  Nudger nudger([&] { ++nudges; });
-  for (int armed = 1; armed <= 3; ++armed) {
-    nudger.arm();
-    ASSERT_TRUE(eventually([&] { return nudges == armed; }));
-  }
-}
-
-TEST(Paho, IsGivenSomethingToReadWhileIdle) {
-  const Mosquitto broker;
-  const LiveSite site(broker.device() + "client_id = 'idle'\n");
-  const std::string beat = "idle belfry/heartbeat\n";
-  EXPECT_TRUE(eventually([&] { return testing::Value(broker.log(), HasSubstr(beat + beat)); }));
 }
 
 }  // namespace
