@@ -166,9 +166,15 @@ Value rota(const Call& call) {
   return ahead ? call.world.rota(call.text(0), *ahead) : Value();
 }
 
-constexpr std::array<Function, 16> functions{{
+Value lookup(const Call& call) {
+  const std::string table = call.text(0);
+  return table == table_of_secrets ? Value() : call.world.lookup(table, call.text(1));
+}
+
+constexpr std::array<Function, 17> functions{{
     {"point", 1, 1, [](const Call& it) { return it.world.point(it.text(0), it.scope.mode); }},
-    {"lookup", 2, 2, [](const Call& it) { return it.world.lookup(it.text(0), it.text(1)); }},
+    {"lookup", 2, 2, lookup},
+    {"secret", 1, 1, [](const Call& it) { return it.world.lookup(table_of_secrets, it.text(0)); }},
     {"number", 1, 1, [](const Call& it) { return as_number(it.arguments[0]); }},
     {"round", 1, 2, rounded},
     {"abs", 1, 1, absolute},

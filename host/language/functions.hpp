@@ -19,6 +19,10 @@ struct CompiledArguments {
   std::shared_ptr<const re2::RE2> regex{};
 };
 
+// The table in which the world keeps what secret() reads. It is not UTF-8, so no pack can define
+// it, and lookup() does not reach it.
+inline constexpr std::string_view table_of_secrets = "\xFFsecrets";
+
 // Finds the function that `call` names, and checks its arguments. Throws SyntaxError.
 void bind_function(Expression& call);
 

@@ -1,30 +1,9 @@
 #include <fmt/format.h>
 
-#include <cstdlib>
-#include <filesystem>
-
 #include "pack/sections.hpp"
 
 namespace belfry {
 namespace {
-
-Value read_secret(const Value& reference, std::string_view folder) {
-  if (const Value* variable = reference.find("env")) {
-    const char* secret = std::getenv(variable->c_str());
-    if (secret != nullptr && *secret != '\0') return secret;
-    throw SyntaxError(fmt::format("the environment variable {} is not set", variable->text()));
-  }
-  try {
-    const std::string text = read_file(std::filesystem::path(folder) / reference["file"].text());
-    std::string_view secret = text;
-    if (secret.starts_with("\uFEFF")) secret.remove_prefix(3);
-    secret = secret.substr(0, secret.find_last_not_of("\r\n") + 1);
-    if (secret.empty()) throw SyntaxError("it is empty");
-    return secret;
-  } catch (const SyntaxError& error) {
-    throw SyntaxError(fmt::format("cannot read {}: {}", reference["file"].text(), error.what()));
-  }
-}
 
 Value reveal(Reader& reader, Reader::Device& device, const Value& reference) {
   try {

@@ -41,6 +41,7 @@ class PackReader {
     gather_named(table, "device", devices_);
     gather_named(table, "stage", reader_.stages);
     gather_named(table, "lookup", reader_.lookups);
+    gather_named(table, "secret", reader_.secrets);
     gather_named(table, "points", points_);
     gather_named(table, "timer", timers_);
     gather_named(table, "rota", reader_.rotas);
@@ -108,6 +109,7 @@ class PackReader {
         read_site(reader_, site_).value_or(std::filesystem::path(reader_.sources.site()).stem());
     for (const auto& [name, node] : points_) program_->starting_points.add(name, node->value);
     for (const auto& [name, node] : reader_.lookups) read_lookup(reader_, name, *node);
+    for (const auto& [name, node] : reader_.secrets) read_named_secret(reader_, name, *node);
     for (const auto& [name, node] : reader_.rotas) read_rota(reader_, name, *node);
     for (const auto& [name, node] : timers_) read_timer(reader_, name, *node);
     for (const auto& [name, node] : devices_) read_device(reader_, name, *node);

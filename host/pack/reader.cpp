@@ -44,6 +44,8 @@ void Reader::check_calls(const Expression& call, Place place) {
   const std::string name = to_text(call.operands[0].value);
   if (call.value == "lookup") {
     knows(lookups, name, "lookup", place);
+  } else if (call.value == "secret") {
+    knows(secrets, name, "secret", place);
   } else if (call.value == "rota") {
     knows(rotas, name, "rota", place);
   } else if (call.value == "during") {
@@ -72,7 +74,11 @@ Condition Reader::condition(const Node* node) {
 Template Reader::text_template(const Node& node) {
   try {
     Template parsed(node.value);
-    parsed.walk([&](const Expression& it) { check_calls(it, node.place); });
+    parsed.walk([&](const Expression& it) {
+      if (it.kind == Expression::Kind::call && it.value == "secret")
+        error(node, "secret() belongs in an `if`, as a template would put it in the journal");
+      check_calls(it, node.place);
+    });
     return parsed;
   } catch (const SyntaxError& mistake) {
     // The children know the lines of their own mistakes.

@@ -35,6 +35,7 @@ struct Reader {
   // A file that does not parse may define anything, so unknown names are then no error.
   bool all_files_parsed = true;
   Named lookups{};
+  Named secrets{};
   Named stages{};
   Named rotas{};
   Named ids{};

@@ -14,6 +14,11 @@ void read_timer(Reader& reader, const std::string& name, const Node& node);
 void read_rota(Reader& reader, const std::string& name, const Node& node);
 TestSpec read_test(Reader& reader, const Node& node);
 
+// secrets.cpp
+// What { env = } or { file = } names. Throws SyntaxError.
+Value read_secret(const Value& reference, std::string_view folder);
+void read_named_secret(Reader& reader, const std::string& name, const Node& node);
+
 // devices.cpp
 void read_device(Reader& reader, const std::string& name, const Node& node);
 // Has each plugin check its device's options, and the actions that were read for it.
