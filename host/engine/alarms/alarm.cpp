@@ -1,5 +1,6 @@
 #include "engine/alarms/alarm.hpp"
 
+#include "engine/base/room.hpp"
 #include "engine/core.hpp"
 
 namespace belfry {
@@ -61,7 +62,8 @@ void Alarm::hear_in(Mode mode, const Match* raise, const Match* clear, AlarmBatc
     if (!whole) {
       raise_key.reset();
     } else if (mine.find(*whole) == nullptr) {
-      if (mine.size() < core.program->most_per_rule) {
+      if (has_room(mine.size(), core.program->most_per_rule, raise->scope.signal,
+                   raise->scope.fields)) {
         mine.add(*whole, *this, mode);
       } else {
         core.overflow.shed("instances", identity.id.text());

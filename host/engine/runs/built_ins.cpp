@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/base/room.hpp"
 #include "engine/core.hpp"
 #include "language/syntax_error.hpp"
 
@@ -11,13 +12,6 @@ namespace {
 constexpr int deepest_value = 100;
 constexpr int64_t largest_value = int64_t{4} << 20U;
 constexpr const char* too_large = " is too large: the limits are 4 MiB and 100 levels";
-
-bool fits(const Value& value, int levels, int64_t& room) {
-  room -= std::ssize(value.text()) + int64_t{sizeof value};
-  const auto inside = [&](const Value& it) { return fits(it, levels - 1, room); };
-  return levels >= 0 && room >= 0 && std::ranges::all_of(value.items(), inside) &&
-         std::ranges::all_of(value.members(), inside, &Member::value);
-}
 
 // A value that is fed back into itself could otherwise outgrow the memory, the stack or the store.
 bool may_be_fed_back(const Value& value) {

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "engine/base/room.hpp"
 #include "engine/core.hpp"
 
 namespace belfry {
@@ -24,7 +25,8 @@ Runs::Runs(Core& core) : core_(core), unparker_(core.timers, this, Calls<&Runs::
 void Runs::launch(const Identity& rule, const SharedScript& script, Scope scope, Chain chain,
                   Purpose purpose) {
   OfRule& mine = of_rule(rule.id.text());
-  if (mine.firings[scope.mode].size() >= core_.program->most_per_rule &&
+  if (!has_room(mine.firings[scope.mode].size(), core_.program->most_per_rule, scope.signal,
+                scope.fields) &&
       !purpose.is_engines_own()) {
     core_.overflow.shed("runs", rule.id.text());
     return;

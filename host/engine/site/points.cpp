@@ -1,5 +1,6 @@
 #include "engine/site/points.hpp"
 
+#include "engine/base/room.hpp"
 #include "engine/core.hpp"
 #include "language/operators.hpp"
 #include "language/suggest.hpp"
@@ -19,7 +20,7 @@ Value Points::value(std::string_view name, Mode mode) const {
 }
 
 void Points::report(const Value& name, Value value, Mode mode, bool initial) {
-  Point* point = admit(name.text());
+  Point* point = admit(name, value);
   if (point == nullptr) return;
   if (auto event = take_report(*point, name, std::move(value), mode, initial)) {
     event->source = Entry::Source::point;
@@ -28,7 +29,7 @@ void Points::report(const Value& name, Value value, Mode mode, bool initial) {
 }
 
 void Points::set(const Value& name, Value value, Mode mode, const Cause& cause) {
-  Point* point = admit(name.text());
+  Point* point = admit(name, value);
   if (point == nullptr) return;
   if (mode == Mode::live && !std::exchange(point->kept, true)) point->touch();
   if (auto event = take_report(*point, name, std::move(value), mode, false)) {
@@ -74,13 +75,13 @@ Points::Point& Points::find_or_add(std::string_view name) {
   return entry->second;
 }
 
-Points::Point* Points::admit(std::string_view name) {
-  if (Point* known = find_in(points_, name)) return known;
-  const std::string_view device = Segments(name).next();
+Points::Point* Points::admit(const Value& name, const Value& value) {
+  if (Point* known = find_in(points_, name.text())) return known;
+  const std::string_view device = Segments(name.text()).next();
   const size_t* count = find_in(count_by_device_, device);
-  if (count != nullptr ? *count < core_.program->most_per_rule
+  if (count != nullptr ? has_room(*count, core_.program->most_per_rule, name, value)
                        : count_by_device_.size() < most_devices) {
-    return &find_or_add(name);
+    return &find_or_add(name.text());
   }
   core_.overflow.shed("points", count != nullptr ? device : "the site");
   return nullptr;

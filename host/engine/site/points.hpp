@@ -44,7 +44,7 @@ class Points {
   };
 
   Point& find_or_add(std::string_view name);
-  Point* admit(std::string_view name);
+  Point* admit(const Value& name, const Value& value);
   std::optional<Event> take_report(Point& point, const Value& name, Value value, Mode mode,
                                    bool initial);
 

@@ -1,5 +1,6 @@
 #include "engine/situations/situation.hpp"
 
+#include "engine/base/room.hpp"
 #include "engine/core.hpp"
 
 namespace belfry {
@@ -75,7 +76,8 @@ class Situation::Pass final : public World {
       group_->detectors.erase(group_->detectors.begin() + 1);
       --situation_.open_[mode_];
     }
-    if (situation_.open_[mode_] >= core_.program->most_per_rule) {
+    if (!has_room(situation_.open_[mode_], core_.program->most_per_rule, start.signal,
+                  start.fields)) {
       core_.overflow.shed("instances", situation_.id_);
       return;
     }
