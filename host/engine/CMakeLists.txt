@@ -1,5 +1,5 @@
 belfry_add_layer(engine ABOVE language
-  SOURCES core.cpp engine.cpp
+  SOURCES core.cpp engine.cpp inheritance.cpp
     alarms/alarm.cpp alarms/alarm_instance.cpp alarms/alarm_response.cpp alarms/alarms.cpp
     base/events.cpp base/ledger.cpp base/overflow.cpp base/timers.cpp
     rules/marks.cpp rules/rules.cpp rules/stage.cpp

@@ -5,17 +5,6 @@
 namespace belfry {
 namespace {
 
-Value reveal(Reader& reader, Reader::Device& device, const Value& reference) {
-  try {
-    if (reader.use == Use::run)
-      return read_secret(reference, reader.folder_of(*device.node).text());
-  } catch (const SyntaxError& error) {
-    if (!reader.sources.is_stored_copy()) throw;
-    device.setting.unusable = error.what();
-  }
-  return BELFRY_SECRET_PLACEHOLDER;
-}
-
 void check_name(const Reader& reader, const std::string& name, const Node& node) {
   if (name.empty() || name.find_first_of("/.{}* ") != std::string::npos) {
     reader.diagnostics.add(node.key_place,
@@ -27,6 +16,17 @@ void check_name(const Reader& reader, const std::string& name, const Node& node)
 }
 
 }  // namespace
+
+Value reveal(Reader& reader, Reader::Device& device, const Value& reference) {
+  try {
+    if (reader.use == Use::run)
+      return read_secret(reference, reader.folder_of(*device.node).text());
+  } catch (const SyntaxError& error) {
+    if (!reader.sources.is_stored_copy()) throw;
+    device.setting.unusable = error.what();
+  }
+  return BELFRY_SECRET_PLACEHOLDER;
+}
 
 void read_device(Reader& reader, const std::string& name, const Node& node) {
   Reader::Device& device = reader.devices[name];

@@ -45,6 +45,8 @@ class PackReader {
     gather_named(table, "points", points_);
     gather_named(table, "timer", timers_);
     gather_named(table, "rota", reader_.rotas);
+    if (const Node* node = table.find("standby"))
+      claim(standby_, "standby", *node, node->key_place, "table");
     const Node* group = table.text("group") ? table.find("group") : nullptr;
     for (const Node& node : listed(table, "rule")) rules_.push_back({claim_id(node), group});
     for (const Node& node : listed(table, "alarm")) {
@@ -113,6 +115,7 @@ class PackReader {
     for (const auto& [name, node] : reader_.rotas) read_rota(reader_, name, *node);
     for (const auto& [name, node] : timers_) read_timer(reader_, name, *node);
     for (const auto& [name, node] : devices_) read_device(reader_, name, *node);
+    for (const auto& [name, node] : standby_) pack.standby = read_standby(reader_, *node);
     read_device_defaults(reader_);
     read_named_stages(reader_);
     read_rules(reader_, rules_);
@@ -138,6 +141,7 @@ class PackReader {
   Reader::Named devices_;
   Reader::Named points_;
   Reader::Named timers_;
+  Reader::Named standby_;
   std::vector<WrittenRule> rules_;
   std::vector<const Node*> alarms_;
   std::vector<const Node*> situations_;

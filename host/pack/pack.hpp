@@ -40,6 +40,7 @@ struct Pack {
   std::vector<std::string> ids;  // of the enabled rules, alarms and situations
   std::vector<DeviceSetting> devices;
   std::vector<TestSpec> tests;
+  Value standby;  // the [standby] table, if any; its key is null unless it could be read
   Value sources;  // for `load_stored_pack`
 };
 

@@ -21,8 +21,13 @@ void read_named_secret(Reader& reader, const std::string& name, const Node& node
 
 // devices.cpp
 void read_device(Reader& reader, const std::string& name, const Node& node);
+// The secret for { env = } or { file = }, or the placeholder. Throws SyntaxError.
+Value reveal(Reader& reader, Reader::Device& device, const Value& reference);
 // Has each plugin check its device's options, and the actions that were read for it.
 void check_devices(Reader& reader);
+
+// standby.cpp
+Value read_standby(Reader& reader, const Node& node);
 
 // actions.cpp
 void read_device_defaults(Reader& reader);

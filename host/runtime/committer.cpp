@@ -67,6 +67,7 @@ void Committer::commit(bool full) {
     batch.settings = std::exchange(settings_, {});
     batch.settings.merge(std::exchange(lazy_settings_, {}));
     batch.settings["clock"] = clock_->save();
+    if (copy_) copy_(batch);
   }
   unsynced_ = !batch.sync && (unsynced_ || !batch.journal.empty());
   const uint64_t number = store_.submit(std::move(batch));

@@ -30,6 +30,9 @@ class Committer {
   // The same without a sync, which is enough for reading it back.
   void when_written(Callback callback) { wait(std::move(callback), false); }
 
+  // `copy` sees each batch that changes the state, before the disk does.
+  void copy_to(std::function<void(const Batch&)> copy) { copy_ = std::move(copy); }
+
   // After each turn of the loop.
   void schedule();
   // Commits everything, and waits for the store's last try at it.
@@ -57,6 +60,7 @@ class Committer {
   bool unsynced_ = false;
   std::deque<std::pair<uint64_t, Callback>> waiting_;
   std::string failure_;
+  std::function<void(const Batch&)> copy_;
   LoopTimer soon_;
   LoopTimer minute_;
   Store store_;

@@ -12,6 +12,7 @@
 #include "runtime/control.hpp"
 #include "runtime/devices.hpp"
 #include "runtime/stage_watch.hpp"
+#include "runtime/standby_feed.hpp"
 #include "runtime/state_folder.hpp"
 
 namespace belfry {
@@ -25,16 +26,20 @@ class Runtime final : private Effects, private Control::Site {
 
   std::vector<Diagnostic> run() {
     loop_.on_signals({SIGTERM, SIGINT, SIGHUP}, [this](int number) { signalled(number); });
-    if (auto errors = start(); !errors.empty()) return errors;
+    if (auto errors = start(); !errors.empty() || needs_pair()) return errors;
     malloc_trim(0);
     loop_.post([] {});
     loop_.run();
     journal_.note({}, "stopped");
     committer_.close();
+    if (feed_) feed_->flush();
     // All is stored, and a slow reading of the pack or the journal must not hold up the stop.
     if (reloading_ || control_.searching()) _exit(0);
     return {};
   }
+
+  // The pack has a [standby], so belfry-standby must decide whether the site runs here.
+  bool needs_pair() const { return !standby_.is_null() && !StandbyFeed::wanted(); }
 
  private:
   std::vector<Diagnostic> start() {
@@ -43,6 +48,9 @@ class Runtime final : private Effects, private Control::Site {
     Loaded loaded = load(sources_);
     const Loaded refused = loaded.pack ? Loaded() : std::exchange(loaded, load_last_good());
     if (!loaded.pack) return refused.errors;
+    standby_ = loaded.pack->standby;
+    if (needs_pair()) return {};
+    if (StandbyFeed::wanted()) feed_.emplace(services_, stored);
 
     stage_watch_.report_earlier_hang();
     devices_.remember(stored.settings);
@@ -56,6 +64,7 @@ class Runtime final : private Effects, private Control::Site {
     engine_.start(std::move(start));
     devices_.configure(loaded.pack->devices);
     if (!refused.errors.empty()) fall_back(refused);
+    if (feed_) feed_->announce_takeover();
     tick();
     return {};
   }
@@ -137,6 +146,7 @@ class Runtime final : private Effects, private Control::Site {
       pack_error_.clear();
       prepare(*loaded.pack);
       journal_.note({}, "reloaded " + name_);
+      if (loaded.pack->standby != standby_) journal_.error({}, standby_needs_restart);
       engine_.reload(loaded.pack->program);
       devices_.configure(loaded.pack->devices);
     } else {
@@ -156,6 +166,7 @@ class Runtime final : private Effects, private Control::Site {
          {"pack_error", pack_error_.empty() ? Value() : Value(pack_error_)},
          {"store_error", committer_.failure().empty() ? Value() : Value(committer_.failure())},
          {"devices", devices_.status()}});
+    if (feed_) all.add("standby", feed_->status());
     const Value engines = engine_.status();
     for (const auto& [name, value] : engines.members()) all.add(name, value);
     return all;
@@ -191,7 +202,8 @@ class Runtime final : private Effects, private Control::Site {
 
   std::string site_;
   std::string name_;
-  Value sources_;           // of the last good pack
+  Value sources_;  // of the last good pack
+  Value standby_;
   std::string pack_error_;  // why the pack on disk is not the one that runs
   std::vector<Control::Reply> next_reload_;
   bool reloading_ = false;
@@ -210,6 +222,7 @@ class Runtime final : private Effects, private Control::Site {
   Control control_{services_, *this};
   LoopTimer engine_due_{loop_, [] {}};
   LoopTimer second_{loop_, [this] { tick(); }};
+  std::optional<StandbyFeed> feed_;
   Worker loader_;
 };
 
@@ -218,7 +231,11 @@ class Runtime final : private Effects, private Control::Site {
 std::vector<Diagnostic> run_site(const std::string& site, const std::string& state_folder) {
   // A full disk, a limit on file size and a closed pipe are errors to handle, not reasons to die.
   for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
-  return Runtime(site, state_folder).run();
+  {
+    Runtime runtime(site, state_folder);
+    if (auto errors = runtime.run(); !runtime.needs_pair()) return errors;
+  }
+  become_half_of_pair(site, state_folder);
 }
 
 }  // namespace belfry

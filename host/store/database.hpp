@@ -44,6 +44,8 @@ class Database {
  public:
   Database(const std::string& file, bool create);
 
+  sqlite3* connection() const { return connection_.get(); }
+
   // Several statements, with no parameters.
   void run_script(const std::string& sql);
 

@@ -33,6 +33,7 @@ class AlarmInstance final : public Durable {
   // Ends it without a word, and without `on_clear`.
   void discard(AlarmBatch& batch);
   void expect();
+  void inherit(const Value& saved, AlarmBatch& batch);
   void join(AlarmBatch& batch);
 
   // Brings holds and steps into line with the state.

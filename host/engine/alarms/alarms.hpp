@@ -35,6 +35,8 @@ class Alarms {
 
   void load();
   void restore(const Record& record);
+  // Raises an instance that another host had. False if it is not active here afterwards.
+  bool inherit(const Value& saved);
   Value status(size_t most);
   Value shelves() const;
 

@@ -1,0 +1,76 @@
+// Takes in what another host came to know while both ran the site.
+#include <fmt/format.h>
+
+#include "engine/core.hpp"
+
+namespace belfry {
+namespace {
+
+void announce_loss(Core& core, const Value& rule, const Scope& scope, std::string_view what) {
+  core.error({rule, 0, {}}, fmt::format("the other host had {} for {}, which does not go on here",
+                                        what, scope.signal.text()));
+  core.events.originate({.signal = "belfry/standby/lost",
+                         .fields = Value::object(
+                             {{"rule", rule}, {"signal", scope.signal}, {"fields", scope.fields}}),
+                         .mode = scope.mode,
+                         .source = Entry::Source::engine});
+}
+
+void owe_pulse_end(Core& core, const Value& saved) {
+  const std::string_view name = saved["name"].text();
+  const size_t slash = name.find('/');
+  core.outputs.owe_pulse_end(name.substr(0, slash),
+                             Value::object({{"output", name.substr(slash + 1)}, {"for", "0s"}}),
+                             {saved["rule"], static_cast<Priority>(saved["priority"].integer())});
+}
+
+}  // namespace
+
+// Where this host can read the point itself, it would have the alarm if the condition still held.
+bool Alarms::inherit(const Value& saved) {
+  Alarm* alarm = find_in(by_id_, saved["alarm"].text());
+  if (alarm == nullptr) return false;
+  const Mode mode = mode_in(saved["mode"]);
+  Keyed<AlarmInstance>& instances = alarm->instances[mode];
+  AlarmInstance* instance = instances.find(saved["key"].text());
+  if (instance != nullptr && instance->active()) return true;
+  const bool has_passed = alarm->spec->raise.condition &&
+                          !core_.points.value(saved["raising"]["signal"].text(), mode).is_null();
+  if (has_passed && !alarm->spec->latch) return false;
+  if (instance == nullptr && instances.size() >= core_.program->most_per_rule) return false;
+  if (instance == nullptr) instance = &instances.add(saved["key"].text(), *alarm, mode);
+
+  AlarmBatch batch{{alarm->identity.id, 0, core_.events.fresh_chain()}};
+  instance->inherit(saved, batch);
+  if (has_passed || saved["normal"].boolean()) instance->clear({}, batch);
+  conclude(batch);
+  return true;
+}
+
+void AlarmInstance::inherit(const Value& saved, AlarmBatch& batch) {
+  raising_ = scope_in(saved["raising"]);
+  raising_.event_id = 0;
+  raise(batch);
+  if (!saved["acknowledged_at"].is_null()) acknowledge(saved["by"], batch);
+}
+
+void Engine::inherit(std::span<const Value> records) {
+  for (const Value& saved : records) {
+    if (saved["kind"] == "firing") {
+      announce_loss(*core_, saved["rule"], scope_in(saved["scope"]), "an unfinished run");
+    } else if (saved["kind"] == "output") {
+      owe_pulse_end(*core_, saved);
+    } else if (!core_->alarms.inherit(saved)) {
+      announce_loss(*core_, saved["alarm"], scope_in(saved["raising"]), "an alarm");
+    }
+    advance_to(now());
+  }
+  // The other host may have turned off an output that this one holds.
+  constexpr std::string_view online = "belfry/online/";
+  for (const std::string& point : core_->points.known_of("belfry")) {
+    if (point.starts_with(online)) core_->outputs.device_returned(point.substr(online.size()));
+  }
+  advance_to(now());
+}
+
+}  // namespace belfry
