@@ -58,7 +58,7 @@ Value question_for(const Value& given) {
 
 // The id after which the last `count` entries come.
 int64_t start_of_last(int64_t count, SiteClient& site, Value question) {
-  int64_t before = INT64_MAX;
+  int64_t before = question["before"].is_null() ? INT64_MAX : question["before"].integer();
   for (; count > 0; count -= page) {
     question.set("limit", std::min(count, page));
     question.set("before", before);
@@ -76,6 +76,9 @@ int log(const Value& given) {
       given["--all"].boolean() || (given["--steps"].boolean() && given["--lines"].is_null());
   SiteClient site(given);
   Value question = question_for(given);
+  // In a flood the journal grows faster than it can be printed.
+  if (!given["--follow"].boolean())
+    question.set("before", start_of_last(1, site, Value::object({{"say", "log"}})) + 2);
   question.set("after", all ? 0 : start_of_last(count.integer(), site, question));
   question.set("limit", page);
   while (true) {
