@@ -99,7 +99,8 @@ int parse_and_run(int count, char** words) {
     app.parse(count, words);
   } catch (const CLI::ParseError& error) {
     if (refuse_unknown_command(chosen_in(app))) return wrong_usage;
-    return app.exit(error) == 0 ? 0 : wrong_usage;
+    const CLI::Error safe(error.get_name(), printable(error.what()), error.get_exit_code());
+    return app.exit(safe) == 0 ? 0 : wrong_usage;
   }
   const CLI::App& chosen = chosen_in(app);
   if (const Command* command = runnable[&chosen]) return run(*command, given_to(chosen, *command));
