@@ -88,6 +88,9 @@ void Port::check(const Value& options, const char* key, const Problems& problems
 
 Port::Address Port::parse_address(const Value& written) {
   std::string_view text = trim(written.text());
+  if (!text.starts_with('/') && text.find('@') != std::string_view::npos) {
+    throw std::invalid_argument("a serial server's address takes no login");
+  }
   const auto skip = [&](std::string_view prefix) {
     const bool there = text.starts_with(prefix);
     if (there) text.remove_prefix(prefix.size());

@@ -39,7 +39,11 @@ Account read_account(const Value& given, const Settings::Complaint& complain) {
     std::string_view text = trim(given[key].text());
     strip_prefix(text, "sip:");
     const auto host = audio::HostAndPort::parse(text);
-    if (!host) complain({"register", key}, fmt::format("`{}` is not HOST or HOST:PORT", text));
+    // What comes before an @ may hold a password.
+    const bool has_login = text.find('@') != std::string_view::npos;
+    if (!host)
+      complain({"register", key},
+               fmt::format("`{}` is not HOST or HOST:PORT", has_login ? key : text));
     return host.value_or(audio::HostAndPort());
   };
   if (given["user"].text().empty()) complain({"register", "user"}, "`user` is empty");

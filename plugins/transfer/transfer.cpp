@@ -74,6 +74,9 @@ Reply Transfer::perform() {
   set(CURLOPT_ERRORBUFFER, nullptr);
   if (result == CURLE_ABORTED_BY_CALLBACK) {
     reply.error = "the server had not answered";
+  } else if (std::string_view(detail.data()).starts_with("Unsupported proxy")) {
+    // libcurl quotes the whole URL, with its password.
+    reply.error = "the proxy must be like http://HOST:PORT";
   } else if (result != CURLE_OK) {
     reply.error = detail[0] != '\0' ? detail.data() : curl_easy_strerror(result);
   }
