@@ -46,6 +46,7 @@ struct Core final : World {
   Engine::Options options;
   std::shared_ptr<const Program> program;
   bool downtime_unknown = false;
+  uint64_t changes_of_note = 0;
   Duration watched_since_full_commit{};  // as it was when belfry last stopped
 
   Ledger ledger;

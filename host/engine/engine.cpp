@@ -7,7 +7,6 @@ namespace {
 
 // The ledger's ids start above this.
 constexpr uint64_t clocks_record = 0;
-constexpr size_t longest_status_list = 1000;
 
 }  // namespace
 
@@ -152,17 +151,22 @@ std::vector<Record> Engine::take_changes(bool full) {
   return changes;
 }
 
-Value Engine::status() {
+Value Engine::status(std::string_view part, size_t most) {
   Core& core = *core_;
-  return Value::object({{"points", core.points.status()},
-                        {"alarms", core.alarms.status(longest_status_list)},
-                        {"shelves", core.alarms.shelves()},
-                        {"situations", core.situations.status(longest_status_list)},
-                        {"pending", core.runs.status(longest_status_list)},
-                        {"counts", Value::object({{"runs", core.runs.size()},
-                                                  {"marks", core.marks.size()},
-                                                  {"situations", core.situations.size()},
-                                                  {"shed", core.overflow.total()}})}});
+  if (part == "points") return core.points.status(most);
+  if (part == "alarms") return core.alarms.status(most);
+  if (part == "shelves") return core.alarms.shelves();
+  if (part == "situations") return core.situations.status(most);
+  if (part == "pending") return core.runs.status(most);
+  if (part == "runs") return core.runs.launches();
+  if (part == "marks") return core.marks.status(most);
+  if (part != "counts") return {};
+  return Value::object({{"runs", core.runs.size()},
+                        {"marks", core.marks.size()},
+                        {"situations", core.situations.size()},
+                        {"shed", core.overflow.total()}});
 }
+
+uint64_t Engine::changes_of_note() const { return core_->changes_of_note; }
 
 }  // namespace belfry

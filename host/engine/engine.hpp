@@ -80,7 +80,11 @@ class Engine {
   // What has changed since the last call. Stored together, the records are a consistent state.
   std::vector<Record> take_changes(bool full);
 
-  Value status();
+  // One member of the control socket's `status`, with at most that many items; null if the engine
+  // has none of that name.
+  Value status(std::string_view part, size_t most);
+  // Rises whenever an alarm, a shelf or a situation changes.
+  uint64_t changes_of_note() const;
 
  private:
   std::unique_ptr<Core> core_;

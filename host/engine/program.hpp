@@ -42,6 +42,7 @@ struct AlarmSpec : Identity {
     bool until_ack = false;
   };
 
+  Template description;
   Key key;
   Trigger raise;
   Duration raise_for{};
@@ -104,6 +105,8 @@ struct BellSpec {
 
 struct Program {
   TimeZone zone;
+  Value zone_name;                 // null for the machine's
+  int64_t journal_bytes = 0;       // of routine entries; 0 for the default
   size_t most_per_rule = 100'000;  // marks, runs or instances; and points for each device
   std::vector<RuleSpec> rules;     // list by list
   std::vector<AlarmSpec> alarms;

@@ -18,6 +18,7 @@ class AlarmReader {
 
   void read() {
     const bool enabled = reader_.identity(table_, alarm_);
+    if (const Node* text = table_.find("description")) read_description(*text);
     if (const Node* raise = table_.require("raise")) read_raise(*raise);
     table_.find("key");
     if (const Node* clear = table_.find("clear")) read_clear(*clear);
@@ -38,6 +39,19 @@ class AlarmReader {
   }
 
  private:
+  // Any words will do for a description, so one that is no sound template is shown as it is.
+  void read_description(const Node& text) {
+    Diagnostics mistakes;
+    Reader trial{reader_.sources, reader_.catalog, reader_.use, mistakes, reader_.program};
+    trial.all_files_parsed = false;
+    alarm_.description = trial.text_template(text);
+    if (mistakes.count() == 0) return;
+    std::string plain;
+    for (const char letter : text.value.text())
+      plain.append(letter == '{' || letter == '}' ? 2 : 1, letter);
+    alarm_.description = Template(plain);
+  }
+
   std::span<const Node> list(const char* key) {
     const Node* node = table_.find(key);
     return node != nullptr ? node->one_or_many() : std::span<const Node>();

@@ -162,11 +162,15 @@ Loaded load_pack(const std::string& site, Catalog& catalog, Use use, const Value
   return PackReader(sources, catalog, use, diagnostics).load();
 }
 
-Loaded load_stored_pack(const std::string& site, const Value& stored, Catalog& catalog, Use use) {
+Loaded load_pack(Sources& sources, Catalog& catalog, Use use) {
   Diagnostics diagnostics;
+  return PackReader(sources, catalog, use, diagnostics).load();
+}
+
+Loaded load_stored_pack(const std::string& site, const Value& stored, Catalog& catalog, Use use) {
   Sources sources(stored);
   if (sources.site() != Sources::path_of(site)) return {};
-  return PackReader(sources, catalog, use, diagnostics).load();
+  return load_pack(sources, catalog, use);
 }
 
 }  // namespace belfry

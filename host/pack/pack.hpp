@@ -13,6 +13,7 @@
 namespace belfry {
 
 struct Program;
+class Sources;
 
 struct DeviceSetting {
   std::string name;
@@ -60,6 +61,7 @@ struct Loaded {
 
 // `last_good` is the `sources` of the pack that this one is to replace, if any.
 Loaded load_pack(const std::string& site, Catalog& catalog, Use use, const Value& last_good = {});
+Loaded load_pack(Sources& sources, Catalog& catalog, Use use);
 // Loads a pack from its `sources`, if they are this site's. Files that have gone since, such as
 // sounds and secrets, cost only what needs them.
 Loaded load_stored_pack(const std::string& site, const Value& stored, Catalog& catalog, Use use);

@@ -20,6 +20,11 @@ std::optional<std::string> read_site(Reader& reader, const Reader::Named& entrie
     const auto loaded = attempt(reader.diagnostics, merged.find("timezone")->place,
                                 [&] { return TimeZone(*zone); });
     if (loaded) reader.program.zone = *loaded;
+    reader.program.zone_name = *zone;
+  }
+  if (const auto size = table.count("journal_mb")) {
+    if (size == 0 || size > 2000) table.refuse("journal_mb", "`journal_mb` must be from 1 to 2000");
+    reader.program.journal_bytes = static_cast<int64_t>(*size) << 20U;
   }
   if (const auto most = table.count("most_per_rule")) {
     if (most == 0) table.refuse("most_per_rule", "`most_per_rule` must be at least 1");

@@ -75,6 +75,7 @@ std::string Sources::folder_of(const std::string& file) const {
 const Value& Sources::read(const std::string& path) {
   if (const auto known = texts_.find(path); known != texts_.end()) return known->second;
   if (stored_copy_) throw SyntaxError("it was not stored with the pack");
+  if (may_read_ && !may_read_(path)) throw SyntaxError("it may not be read");
   const std::string text = read_file(path);
   total_size_ += text.size();
   if (total_size_ > largest_pack) throw SyntaxError("the pack is larger than the limit of 64 MiB");
@@ -109,6 +110,12 @@ Sources::Sources(const Value& saved)
       files_(texts_in(saved["files"])),
       stored_copy_(true) {
   for (const auto& [path, text] : saved["texts"].members()) texts_[path.string()] = text;
+}
+
+Sources::Sources(const Value& draft, std::function<bool(const std::string&)> may_read)
+    : Sources(draft) {
+  may_read_ = std::move(may_read);
+  stored_copy_ = false;
 }
 
 }  // namespace belfry

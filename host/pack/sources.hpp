@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -16,6 +17,9 @@ class Sources {
  public:
   Sources(std::string site, bool with_tests, Diagnostics& diagnostics);
   explicit Sources(const Value& saved);
+  // A pack that is not on disk yet, in the form that `save` gives. Other files that it names are
+  // read from the disk, if `may_read` lets them be.
+  Sources(const Value& draft, std::function<bool(const std::string&)> may_read);
 
   // A site's absolute path, however it was named.
   static std::string path_of(const std::string& site);
@@ -40,6 +44,7 @@ class Sources {
   std::string working_folder_;
   std::vector<std::string> files_;
   std::map<std::string, Value> texts_;
+  std::function<bool(const std::string&)> may_read_;
   size_t total_size_ = 0;
   bool stored_copy_ = false;
 };

@@ -3,6 +3,7 @@
 
 #include "engine/alarms/alarm_instance.hpp"
 #include "engine/core.hpp"
+#include "language/spelling.hpp"
 
 namespace belfry {
 
@@ -130,14 +131,22 @@ void AlarmInstance::load_steps() {
 
 Value AlarmInstance::status() const {
   if (!active_ && !waiting_since_) return {};
+  const Value text = spec().description.render(scope_for_templates(0), core());
+  const auto on_the_wall = [&](Duration time) -> Value {
+    return format_timestamp(core().timers.wall() - (core().timers.now() - time));
+  };
   Value about = Value::object({{"name", name()},
+                               {"id", spec().id},
+                               {"text", text.is_null() ? name() : to_text(text)},
                                {"mode", name_of(mode_)},
                                {"priority", name_of(spec().priority)},
                                {"active", active_}});
   if (wait_.armed()) about.add(active_ ? "clears_in_ms" : "raises_in_ms", wait_.left().count());
   if (!active_) return about;
+  about.add("raised_at", on_the_wall(raised_at_));
   about.add("elapsed_ms", (core().timers.now() - raised_at_).count());
   about.add("acknowledged", acknowledged_at_.has_value());
+  about.add("acknowledged_at", acknowledged_at_ ? on_the_wall(*acknowledged_at_) : Value());
   about.add("by", by_);
   about.add("latched", normal_);
   about.add("inhibited", alarm_.inhibited(mode_));

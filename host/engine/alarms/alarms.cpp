@@ -67,6 +67,7 @@ void Alarms::act(const Event& event) {
 }
 
 void Alarms::conclude(AlarmBatch& batch) {
+  core_.changes_of_note += batch.touched.size();
   for (const Alarm* alarm : batch.turned) {
     for (Alarm* inhibited : alarm->inhibits) inhibited->update_inhibition(batch);
   }
@@ -170,6 +171,7 @@ void Alarms::Shelf::ended() {
 }
 
 Value Alarms::refresh_named(const Pattern& names, Mode mode, AlarmBatch& batch) {
+  ++core_.changes_of_note;
   Value covered = Value::list();
   for (AlarmInstance* instance : named(names, mode)) {
     if (!instance->active()) continue;

@@ -1,6 +1,7 @@
 #include "engine/rules/marks.hpp"
 
 #include "engine/core.hpp"
+#include "language/spelling.hpp"
 
 namespace belfry {
 namespace {
@@ -147,6 +148,30 @@ size_t Marks::size() const {
   for (const auto& [name, table] : tables_)
     count += table.marks.live.size() + table.marks.drill.size();
   return count;
+}
+
+Value Marks::status(size_t most) const {
+  const belfry_moment now = core_.timers.moment();
+  const auto until = [&](belfry_moment end) -> Value {
+    if (end.steady != BELFRY_NEVER)
+      end.wall = std::min(end.wall, now.wall + end.steady - now.steady);
+    return ever_comes(end) ? format_timestamp(WallTime(Duration(end.wall))) : Value();
+  };
+  Value all = Value::list();
+  for (const auto& [name, table] : tables_) {
+    const size_t before = all.size();
+    for (const Mode mode : both_modes) {
+      for (const auto& [slot, mark] : table.marks[mode]) {
+        if (table.stage == nullptr || all.size() - before >= most) break;
+        if (passed(mark->expires)) continue;
+        all.push(Value::object({{"rule", table.rule},
+                                {"mode", name_of(mode)},
+                                {"key", slot},
+                                {"until", until(mark->expires)}}));
+      }
+    }
+  }
+  return all;
 }
 
 // There is one of these for most events that fire, so it leaves out what it can.

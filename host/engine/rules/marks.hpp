@@ -70,6 +70,8 @@ class Marks {
   static Value save(const MarkWrite& write);
   MarkWrite write_in(const Value& saved);
   size_t size() const;
+  // Up to `most` of each rule's.
+  Value status(size_t most) const;
 
  private:
   MarkTable& table(std::string_view rule, std::string_view type);

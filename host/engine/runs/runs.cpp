@@ -31,6 +31,7 @@ void Runs::launch(const Identity& rule, const SharedScript& script, Scope scope,
     core_.overflow.shed("runs", rule.id.text());
     return;
   }
+  if (!purpose.is_engines_own()) ++mine.launches;
   for (MarkWrite& write : purpose.marks) core_.marks.write(write, scope.mode);
   if (!script || script->empty()) return;
 
@@ -156,6 +157,14 @@ size_t Runs::size() const {
   for (const auto& [rule, mine] : by_rule_)
     count += mine->firings.live.size() + mine->firings.drill.size();
   return count;
+}
+
+Value Runs::launches() const {
+  Value all = Value::object();
+  for (const auto& [rule, mine] : by_rule_) {
+    if (mine->launches != 0) all.add(rule, mine->launches);
+  }
+  return all;
 }
 
 Value Runs::status(size_t most) const {

@@ -33,6 +33,8 @@ class Runs {
   void restore(const Record& record, TextMap<SharedScript>& scripts);
   size_t size() const;
   Value status(size_t most) const;
+  // How often each rule has been launched since the start.
+  Value launches() const;
 
  private:
   // By label, then oldest first.
@@ -41,6 +43,7 @@ class Runs {
   struct OfRule {
     ByMode<std::list<Firing>> firings;  // apart, so that drills cannot use up the limit
     std::optional<Index> by_signal;     // made when a `cancel` first names a signal
+    uint64_t launches = 0;
   };
 
   static std::vector<Firing*> labelled(const Index& index, std::string_view label);

@@ -133,9 +133,10 @@ void Points::restore(const Record& record) {
   if (!body["drill"].is_null()) point.drill = reading("drill");
 }
 
-Value Points::status() const {
+Value Points::status(size_t most) const {
   auto names = names_of(points_);
   std::ranges::sort(names);
+  names.resize(std::min(names.size(), most));
   Value all = Value::object();
   for (const std::string& name : names) {
     const Point& point = *find_in(points_, name);

@@ -24,7 +24,7 @@ class Points {
 
   void load();
   void restore(const Record& record);
-  Value status() const;
+  Value status(size_t most) const;
 
  private:
   struct Reading {

@@ -30,6 +30,7 @@ class Situation::Pass final : public World {
                           situation_.name_of_key(moment_.key),
                           std::move(detected_ ? *detected_ : *missed_)});
     }
+    if (detected_ || missed_ || changed_) ++core_.changes_of_note;
     if (reasons.wanted()) explain(reasons);
     if (group_ != nullptr) put_away();
   }
