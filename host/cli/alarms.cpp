@@ -1,7 +1,4 @@
-// `ack` and `shelve`.
-#include <pwd.h>
-#include <unistd.h>
-
+// `ack`, `shelve` and `unshelve`.
 #include "command.hpp"
 #include "language/spelling.hpp"
 #include "language/syntax_error.hpp"
@@ -13,14 +10,6 @@ namespace {
 
 constexpr Argument alarm_argument{"ALARM", Argument::Kind::required,
                                   "A name or a pattern, which covers all names beneath it"};
-constexpr Argument by_argument{"--by", Argument::Kind::optional,
-                               "Who does it; by default your user name", "NAME"};
-
-Value who(const Value& given) {
-  if (!given["--by"].is_null()) return given["--by"];
-  const passwd* user = getpwuid(getuid());
-  return user != nullptr ? Value(user->pw_name) : Value();
-}
 
 // Returns the number of alarms that it reached.
 size_t send(const char* command, const char* done, const Value& given, const Value& length) {
@@ -60,7 +49,22 @@ int shelve(const Value& given) {
   return 0;
 }
 
+int unshelve(const Value& given) {
+  send("unshelve", "unshelved", given, {});
+  return 0;
+}
+
 }  // namespace
+
+Command unshelve_command() {
+  return {"unshelve",
+          "End a shelf early",
+          {{"ALARM", Argument::Kind::required, "The name or pattern that was shelved"},
+           by_argument,
+           mode_argument,
+           state_argument},
+          unshelve};
+}
 
 Command ack_command() {
   return {"ack",

@@ -53,6 +53,8 @@ Command log_command();
 Command explain_command();
 Command ack_command();
 Command shelve_command();
+Command unshelve_command();
+Command activity_command();
 Command reload_command();
 Command plugins_command();
 Command reset_outputs_command();

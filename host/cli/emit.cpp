@@ -25,6 +25,7 @@ int emit(const Value& given) {
   const Value answer = SiteClient(given).ask(Value::object({{"say", "emit"},
                                                             {"signal", given["SIGNAL"]},
                                                             {"fields", fields_in(given["FIELDS"])},
+                                                            {"by", given["--by"]},
                                                             {"mode", mode_given(given)}}));
   if (given["--json"].boolean()) print_json(answer);
   return 0;
@@ -37,6 +38,7 @@ Command emit_command() {
           "Give the running site an event, and wait until its effects are stored",
           {{"SIGNAL", Argument::Kind::required, "Such as doors/front"},
            {"FIELDS", Argument::Kind::many, "Each as NAME=VALUE"},
+           {"--by", Argument::Kind::optional, "Who does it, for the journal", "NAME"},
            mode_argument,
            state_argument},
           emit};

@@ -1,38 +1,21 @@
+// `log` and `activity`.
 #include <thread>
 
 #include "command.hpp"
 #include "entries.hpp"
 #include "language/operators.hpp"
 #include "language/spelling.hpp"
-#include "language/suggest.hpp"
+#include "language/syntax_error.hpp"
+#include "language/time_zone.hpp"
 #include "site_client.hpp"
+#include "store/journal_filter.hpp"
+#include "store/journal_reader.hpp"
 #include "terminal.hpp"
 
 namespace belfry {
 namespace {
 
 constexpr int64_t page = 1000;
-
-// An input from outside as a step for `belfry replay`; null for what the engine made itself.
-Value step_of(const Value& entry) {
-  Value step = Value::object({{"at", entry["at"]}});
-  if (entry["kind"] == "command") {
-    for (const auto& [name, value] : entry["with"].members()) {
-      if (!value.is_null()) step.add(name, value);
-    }
-  } else if (entry["from"] == "outside") {
-    step.add("signal", entry["signal"]);
-    if (entry["fields"].size() != 0) step.add("fields", entry["fields"]);
-  } else if (entry["from"] == "point") {
-    step.add("point", entry["signal"]);
-    step.add("value", entry["fields"]["value"]);
-    if (entry["kind"] == "report" && !entry["fields"]["value"].is_null()) step.add("initial", true);
-  } else {
-    return {};
-  }
-  if (entry["mode"] == "drill") step.add("mode", "drill");
-  return step;
-}
 
 void print_entry(const Value& entry, const Value& given) {
   if (given["--steps"].boolean()) {
@@ -46,14 +29,43 @@ void print_entry(const Value& entry, const Value& given) {
   }
 }
 
-Value question_for(const Value& given) {
-  const std::vector<std::string> kinds{"event", "report", "command", "action",
-                                       "done",  "error",  "note"};
-  const Value& kind = given["--kind"];
-  if (!kind.is_null() && std::ranges::count(kinds, kind.text()) == 0)
-    throw UsageError(unknown("kind", kind.text(), kinds));
-  return Value::object(
-      {{"say", "log"}, {"kind", kind}, {"rule", given["--rule"]}, {"signal", given["--signal"]}});
+// A time on the machine's clock, or a length of time before now.
+Value time_in(const Value& written) {
+  if (written.is_null()) return {};
+  if (written.text().find('-') != std::string_view::npos)
+    return format_timestamp(parse_timestamp(written).in(TimeZone().zone()));
+  return format_timestamp(std::chrono::floor<Duration>(std::chrono::system_clock::now()) -
+                          parse_duration(written));
+}
+
+Value question_for(const char* command, const Value& given) {
+  Value question = Value::object({{"say", command}});
+  for (const std::string name : {"kind", "rule", "signal", "text", "mode", "by"})
+    question.add(name, given["--" + name]);
+  try {
+    for (const std::string name : {"since", "until"})
+      question.add(name, time_in(given["--" + name]));
+    const JournalFilter sound(question);
+  } catch (const SyntaxError& error) {
+    throw UsageError(error.what());
+  }
+  return question;
+}
+
+std::vector<Argument> with_filters(std::vector<Argument> own) {
+  constexpr auto optional = Argument::Kind::optional;
+  own.insert(
+      own.end(),
+      {{"--text", optional, "Only entries that hold all these words", "WORDS"},
+       {"--since", optional, "Only from this date and time, or this long ago", "TIME"},
+       {"--until", optional, "Only before then", "TIME"},
+       {"--kind", optional, "Only event, report, command, action, done, error or note", "KIND"},
+       {"--rule", optional, "Only entries about this rule, alarm or situation", "ID"},
+       {"--signal", optional, "Only events that match", "PATTERN"},
+       {"--mode", optional, "Only live or drill", "MODE"},
+       {"--by", optional, "Only what this person did", "NAME"},
+       state_argument});
+  return own;
 }
 
 // The id after which the last `count` entries come.
@@ -75,7 +87,7 @@ int log(const Value& given) {
   const bool all =
       given["--all"].boolean() || (given["--steps"].boolean() && given["--lines"].is_null());
   SiteClient site(given);
-  Value question = question_for(given);
+  Value question = question_for("log", given);
   // In a flood the journal grows faster than it can be printed.
   if (!given["--follow"].boolean())
     question.set("before", start_of_last(1, site, Value::object({{"say", "log"}})) + 2);
@@ -95,22 +107,49 @@ int log(const Value& given) {
   }
 }
 
+int activity(const Value& given) {
+  Value question = question_for("activity", given);
+  if (!given["--buckets"].is_null())
+    question.add("buckets", as_number(given["--buckets"]).integer());
+  const Value answer = SiteClient(given).ask_journal(question);
+  if (given["--json"].boolean()) {
+    print_json(answer);
+    return 0;
+  }
+  const TimeZone machine;
+  std::vector<std::vector<std::string>> rows{
+      {"from", "events", "actions", "errors", "alarms", "acks", "time to acknowledge"}};
+  for (const Value& bucket : answer["buckets"].items()) {
+    rows.push_back({machine.format("%Y-%m-%d %H:%M:%S", time_in_utc(bucket["at"]))});
+    for (const char* count : {"events", "actions", "errors", "alarms", "acks"})
+      rows.back().push_back(to_json(bucket[count]));
+    if (bucket["acks"].integer() == 0) continue;
+    rows.back().push_back(fmt::format("{} on average, {} at most", roughly(bucket["mean_ack_ms"]),
+                                      roughly(bucket["longest_ack_ms"])));
+  }
+  print_table(rows);
+  return 0;
+}
+
 }  // namespace
 
 Command log_command() {
   using Kind = Argument::Kind;
-  return {"log",
-          "Print the journal",
+  return {
+      "log", "Print the journal",
+      with_filters(
           {{"-f,--follow", Kind::flag, "Go on printing new entries"},
            {"-n,--lines", Kind::optional, "How many of the last entries; by default 50", "COUNT"},
            {"--all", Kind::flag, "Every entry"},
-           {"--kind", Kind::optional, "Only event, report, command, action, done, error or note",
-            "KIND"},
-           {"--rule", Kind::optional, "Only entries about this rule, alarm or situation", "ID"},
-           {"--signal", Kind::optional, "Only events that match", "PATTERN"},
-           {"--steps", Kind::flag, "Write the past inputs as steps for `belfry replay`"},
-           state_argument},
-          log};
+           {"--steps", Kind::flag, "Write the past inputs as steps for `belfry replay`"}}),
+      log};
+}
+
+Command activity_command() {
+  return {"activity", "Count the journal's entries over time, by default the last day's",
+          with_filters({{"--buckets", Argument::Kind::optional,
+                         "Into how many parts to cut the time; by default 48", "COUNT"}}),
+          activity};
 }
 
 }  // namespace belfry

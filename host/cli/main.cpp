@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "command.hpp"
+#include "job.hpp"
 #include "language/lists.hpp"
 #include "language/suggest.hpp"
 #include "loader/child.hpp"
@@ -81,6 +82,7 @@ int parse_and_run(int count, char** words) {
                        log_command(),          explain_command(), ack_command(),
                        shelve_command(),       reload_command(),  plugins_command(),
                        reset_outputs_command()};
+  for (const Command& more : {unshelve_command(), activity_command()}) commands.push_back(more);
   CLI::App app("Turns a building's signals into the right actions: once, in order and on time.",
                "belfry");
   app.set_version_flag("--version", "belfry " BELFRY_VERSION);
@@ -112,7 +114,10 @@ int parse_and_run(int count, char** words) {
 }  // namespace belfry
 
 int main(int count, char** words) {
-  if (count > 2 && words[1] == belfry::child_argument) belfry::run_as_child(words[2]);
+  if (count > 2 && words[1] == belfry::child_argument) {
+    if (words[2] == belfry::job_argument) belfry::run_as_job(belfry::do_job);
+    belfry::run_as_child(words[2]);
+  }
   belfry::fill_closed_streams();
   return belfry::parse_and_run(count, words);
 }

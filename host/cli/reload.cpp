@@ -6,7 +6,8 @@ namespace belfry {
 namespace {
 
 int reload(const Value& given) {
-  const Value answer = SiteClient(given).ask(Value::object({{"say", "reload"}}));
+  const Value answer =
+      SiteClient(given).ask(Value::object({{"say", "reload"}, {"by", given["--by"]}}));
   const auto errors = answer["errors"].items();
   if (given["--json"].boolean()) {
     print_json(answer);
@@ -22,10 +23,11 @@ int reload(const Value& given) {
 }  // namespace
 
 Command reload_command() {
-  return {"reload",
-          "Have the running site read its pack again; one with errors is refused",
-          {state_argument},
-          reload};
+  return {
+      "reload",
+      "Have the running site read its pack again; one with errors is refused",
+      {{"--by", Argument::Kind::optional, "Who does it, for the journal", "NAME"}, state_argument},
+      reload};
 }
 
 }  // namespace belfry

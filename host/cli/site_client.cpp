@@ -1,8 +1,9 @@
 #include "site_client.hpp"
 
+#include <pwd.h>
+
 #include <filesystem>
 
-#include "command.hpp"
 #include "language/scope.hpp"
 #include "loader/control_socket.hpp"
 #include "runtime/state_folder.hpp"
@@ -19,6 +20,12 @@ Value mode_given(const Value& given) {
   const Value& mode = given["--mode"];
   if (!mode.is_null() && !mode_named(mode.text())) throw UsageError("--mode must be live or drill");
   return mode;
+}
+
+Value who(const Value& given) {
+  if (!given["--by"].is_null()) return given["--by"];
+  const passwd* user = getpwuid(getuid());
+  return user != nullptr ? Value(user->pw_name) : Value();
 }
 
 SiteClient::SiteClient(const Value& given) : folder_(state_folder_in(given)) {}

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "command.hpp"
 #include "loader/wire.hpp"
 
 namespace belfry {
@@ -11,6 +12,10 @@ namespace belfry {
 std::string state_folder_in(const Value& given);
 // Its --mode. Throws UsageError.
 Value mode_given(const Value& given);
+
+inline constexpr Argument by_argument{"--by", Argument::Kind::optional,
+                                      "Who does it; by default your user name", "NAME"};
+Value who(const Value& given);
 
 // A connection to the running site. Everything throws std::runtime_error.
 class SiteClient {

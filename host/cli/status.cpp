@@ -80,6 +80,7 @@ std::vector<Row> alarm_rows(const Value& status) {
   for (const Value& alarm : status["alarms"].items()) {
     rows.push_back(
         {name_with_mode(alarm["name"], alarm), alarm["priority"].string(), state_of_alarm(alarm)});
+    if (alarm["text"] != alarm["name"]) rows.push_back({"", "", printable(alarm["text"].text())});
   }
   for (const Value& shelf : status["shelves"].items()) {
     rows.push_back({name_with_mode(shelf["alarm"], shelf), "shelf",
@@ -100,12 +101,7 @@ std::vector<Row> pending_rows(const Value& pending) {
   return rows;
 }
 
-int status(const Value& given) {
-  const Value all = SiteClient(given).ask(Value::object({{"say", "status"}}));
-  if (given["--json"].boolean()) {
-    print_json(all);
-    return 0;
-  }
+void print_status(const Value& all) {
   const auto count = [&](const char* key) {
     return static_cast<size_t>(all["counts"][key].integer());
   };
@@ -129,7 +125,20 @@ int status(const Value& given) {
   }
   print_section("Pending", pending_rows(all["pending"]));
   print_section("Points", point_rows(all["points"]));
-  return 0;
+}
+
+int status(const Value& given) {
+  const bool follows = given["--follow"].boolean();
+  SiteClient site(given);
+  Value question = Value::object({{"say", follows ? "watch" : "status"}, {"within", "30s"}});
+  while (true) {
+    const Value all = site.ask(question);
+    (given["--json"].boolean() ? print_json : print_status)(all);
+    if (!follows) return 0;
+    if (!given["--json"].boolean()) print("");
+    flush_output();
+    question.set("seen", all["seen"]);
+  }
 }
 
 }  // namespace
@@ -137,7 +146,7 @@ int status(const Value& given) {
 Command status_command() {
   return {"status",
           "Show the running site's devices, alarms, situations, queues and points",
-          {state_argument},
+          {{"-f,--follow", Argument::Kind::flag, "Print it again at each change"}, state_argument},
           status};
 }
 

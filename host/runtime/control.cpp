@@ -1,17 +1,25 @@
 #include "runtime/control.hpp"
 
+#include "language/lists.hpp"
 #include "language/spelling.hpp"
 #include "language/suggest.hpp"
 #include "language/syntax_error.hpp"
+#include "runtime/job.hpp"
 #include "store/journal_reader.hpp"
 
 namespace belfry {
 namespace {
 
 constexpr size_t most_clients = 256;
+constexpr size_t most_waiting = 256;
+constexpr size_t longest_label = 256;
+constexpr size_t usual_list = 1000;
 
-Value success(Value value) { return Value::object({{"value", std::move(value)}}); }
-Value failure(std::string_view why) { return Value::object({{"error", why}}); }
+bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::count(words, word) != 0;
+}
+
+bool is_label(const Value& value) { return value.is_text() && value.size() <= longest_label; }
 
 Mode mode_of(const Value& message) {
   const auto mode = message["mode"].is_null() ? Mode::live : mode_named(message["mode"].text());
@@ -27,55 +35,191 @@ const Value& name_in(const Value& message, const char* key) {
   return name;
 }
 
+std::vector<std::string> parts_in(const Value& message) {
+  std::vector<std::string> parts{"devices", "points", "alarms", "shelves", "situations", "pending"};
+  const Value& wanted = message["parts"];
+  if (wanted.is_null()) return parts;
+  if (!wanted.is_list()) throw SyntaxError("`parts` must be a list");
+  parts.insert(parts.end(), {"runs", "marks"});
+  const auto names = texts_in(wanted);
+  for (const std::string& name : names) {
+    if (std::ranges::count(parts, name) == 0) throw SyntaxError(unknown("part", name, parts));
+  }
+  std::erase_if(parts, [&](const std::string& it) { return std::ranges::count(names, it) == 0; });
+  return parts;
+}
+
 }  // namespace
+
+Control::Control(Services& services, Site& site)
+    : services_(services), site_(site), started_at_(HostClock::wall()) {}
 
 void Control::serve(Descriptor listener) {
   services_.loop.accept(std::move(listener), [this](Descriptor socket) {
     if (clients_.size() >= most_clients) return;
-    const uint64_t id = next_client_++;
-    const Reply reply = [this, id](const Value& message) {
-      if (Channel* client = find_in(clients_, id)) client->send(message);
-    };
-    const auto on_message = [this, reply](const Value& message) {
-      try {
-        handle(message, reply);
-      } catch (const SyntaxError& error) {
-        reply(failure(error.what()));
-      }
-    };
-    clients_.try_emplace(id, services_.loop, std::move(socket), on_message,
-                         [this, id] { clients_.erase(id); });
+    const uint64_t client = next_client_++;
+    clients_.try_emplace(
+        client, services_.loop, std::move(socket),
+        [this, client](const Value& message) { hear(client, message); },
+        [this, client] {
+          watches_.forget(client);
+          clients_.erase(client);
+        });
   });
 }
 
-void Control::handle(const Value& message, const Reply& reply) {
+void Control::hear(uint64_t client, const Value& message) {
+  const Value& given_id = message["id"];
+  const Value id = given_id.is_number() || is_label(given_id) ? given_id : Value();
+  const Reply reply = [this, client, id](const Value& answer) {
+    Channel* channel = find_in(clients_, client);
+    if (channel == nullptr) return;
+    Value whole = id.is_null() ? Value::object() : Value::object({{"id", id}});
+    for (const auto& [name, value] : answer.members()) whole.add(name, value);
+    channel->send(whole);
+  };
+  try {
+    if (id != given_id) throw SyntaxError("`id` must be a number, or text of up to 256 bytes");
+    if (!message["by"].is_null() && !is_label(message["by"]))
+      throw SyntaxError("`by` must be text of up to 256 bytes");
+    handle(client, message, reply);
+  } catch (const SyntaxError& error) {
+    reply(failure(error.what()));
+  }
+}
+
+void Control::handle(uint64_t client, const Value& message, const Reply& reply) {
   const std::string_view what = message["say"].text();
   if (what == "emit") {
-    const Value& fields = message["fields"];
-    const uint64_t id = services_.engine.signal(
-        name_in(message, "signal"), fields.is_object() ? fields : Value(), mode_of(message));
-    reply_when_stored(Value::object({{"event", id}}), reply);
-  } else if (what == "ack" || what == "shelve") {
+    emit(message, reply);
+  } else if (is_among(what, {"ack", "shelve", "unshelve"})) {
     command_alarms(message, reply);
   } else if (what == "status") {
-    reply(success(site_.status()));
+    reply(success(status_for(message)()));
+  } else if (what == "watch") {
+    watches_.add(client, message, status_for(message), reply);
   } else if (what == "reload") {
+    if (!message["by"].is_null())
+      record_command(Value::object({{"reload", true}, {"by", message["by"]}}));
     site_.reload(reply);
-  } else if (what == "log" || what == "explain") {
+  } else if (is_journal_question(message)) {
     read_journal(message, reply);
+  } else if (is_among(what, {"rules", "forms", "file", "preview", "save", "undo"})) {
+    work_on_pack(message, reply);
   } else {
     reply(failure("unknown command"));
   }
 }
 
+void Control::emit(const Value& message, const Reply& reply) const {
+  const Value& signal = name_in(message, "signal");
+  const Value& fields = message["fields"];
+  const Mode mode = mode_of(message);
+  const uint64_t event =
+      services_.engine.signal(signal, fields.is_object() ? fields : Value(), mode);
+  if (!message["by"].is_null())
+    record_command(Value::object({{"emit", signal}, {"by", message["by"]}}), event, mode);
+  reply_when_stored(Value::object({{"event", event}}), reply);
+}
+
 void Control::command_alarms(const Value& message, const Reply& reply) const {
   Engine& engine = services_.engine;
   const std::string_view alarm = name_in(message, "alarm").text();
-  const Value reached =
-      message["say"] == "ack"
-          ? engine.acknowledge(alarm, message["by"], mode_of(message))
-          : engine.shelve(alarm, parse_duration(message["for"]), message["by"], mode_of(message));
+  const Duration length = message["say"] == "shelve" ? parse_duration(message["for"]) : 0ms;
+  const Value reached = message["say"] == "ack"
+                            ? engine.acknowledge(alarm, message["by"], mode_of(message))
+                            : engine.shelve(alarm, length, message["by"], mode_of(message));
   reply_when_stored(Value::object({{"alarms", reached}}), reply);
+}
+
+Watches::Status Control::status_for(const Value& message) const {
+  const Value& given = message["most"];
+  if (!given.is_null() && given.integer() < 1)
+    throw SyntaxError("`most` must be a whole number, 1 or more");
+  return [this, parts = parts_in(message), most = static_cast<size_t>(given.integer())] {
+    using Kind = Entry::Kind;
+    const Journal& journal = services_.journal;
+    Value all = site_.about();
+    all.add("at", format_timestamp(HostClock::wall()));
+    all.add("started_at", format_timestamp(started_at_));
+    all.add("counts", services_.engine.status("counts", 0));
+    all.add("counters", Value::object({{"events", journal.count(Kind::event)},
+                                       {"actions", journal.count(Kind::action)},
+                                       {"done", journal.count(Kind::done)},
+                                       {"errors", journal.count(Kind::error)}}));
+    for (const std::string& part : parts) {
+      const size_t by_default = part == "points" ? SIZE_MAX : usual_list;
+      all.add(part, part == "devices"
+                        ? site_.devices()
+                        : services_.engine.status(part, most != 0 ? most : by_default));
+    }
+    return all;
+  };
+}
+
+void Control::read_journal(const Value& question, const Reply& reply) {
+  const auto read = [question, folder = services_.state_folder] {
+    try {
+      if (auto answer = glance_at_journal(folder, question)) return success(std::move(*answer));
+    } catch (const std::runtime_error& error) {
+      return failure(error.what());
+    }
+    Value job = question;
+    job.set("state_folder", folder);
+    return ask_job(job);
+  };
+  services_.committer.when_written(
+      [this, read, reply](bool) { run_in(journal_lane_, read, reply); });
+}
+
+void Control::work_on_pack(const Value& message, const Reply& reply) {
+  constexpr size_t marks_of_a_rule = 100;
+  Value job = message;
+  job.set("state_folder", services_.state_folder);
+  job.set("pack", site_.pack());
+  if (message["say"] == "rules") {
+    job.set("runs", services_.engine.status("runs", 0));
+    job.set("marks", services_.engine.status("marks", marks_of_a_rule));
+  }
+  const Reply finish = [this, message, reply](const Value& answer) {
+    if (answer["value"]["saved"].boolean()) {
+      take_saved_pack(message, answer, reply);
+    } else {
+      reply(answer);
+    }
+  };
+  // A preview replays the journal, which must hold all that has happened.
+  services_.committer.when_written(
+      [this, job, finish](bool) { run_in(pack_lane_, [job] { return ask_job(job); }, finish); });
+}
+
+// The reload's own errors are not passed on, as they may be about devices.
+void Control::take_saved_pack(const Value& message, const Value& answer, const Reply& reply) const {
+  record_command(
+      Value::object({{message["say"], answer["value"]["summary"]}, {"by", message["by"]}}));
+  site_.reload([answer, reply](const Value& reloaded) {
+    const bool taken = reloaded["value"]["errors"] == Value::list();
+    reply(taken ? answer : failure("the files were saved, but the old pack goes on"));
+  });
+}
+
+void Control::run_in(Lane& lane, std::function<Value()> work, const Reply& reply) {
+  if (lane.waiting >= most_waiting) {
+    reply(failure("too many requests are waiting; try again", "busy"));
+    return;
+  }
+  ++lane.waiting;
+  lane.worker.post([this, &lane, work = std::move(work), reply] {
+    services_.loop.post([&lane, reply, answer = work()] {
+      --lane.waiting;
+      reply(answer);
+    });
+  });
+}
+
+void Control::record_command(const Value& with, uint64_t event, Mode mode) const {
+  services_.journal.record(
+      {.kind = Entry::Kind::command, .data = &with, .event_id = event, .mode = mode});
 }
 
 void Control::reply_when_stored(Value value, const Reply& reply) const {
@@ -84,24 +228,6 @@ void Control::reply_when_stored(Value value, const Reply& reply) const {
         reply(stored ? success(value)
                      : failure("it was acted on, but could not be stored: " + committer.failure()));
       });
-}
-
-// A search can take a while, so it has a thread and a connection of its own.
-void Control::read_journal(const Value& question, const Reply& reply) {
-  const auto search = [this, question, reply] {
-    Value answer;
-    try {
-      answer = success(belfry::read_journal(services_.state_folder, question));
-    } catch (const std::runtime_error& error) {
-      answer = failure(error.what());
-    }
-    services_.loop.post([this, reply, answer] {
-      --searches_;
-      reply(answer);
-    });
-  };
-  ++searches_;
-  services_.committer.when_written([this, search](bool) { reader_.post(search); });
 }
 
 }  // namespace belfry

@@ -4,43 +4,63 @@
 
 #include <belfry/worker.hpp>
 
-#include "runtime/services.hpp"
+#include "runtime/watches.hpp"
 
 namespace belfry {
 
-// Answers commands on the control socket. Each message gets one reply: {"value": ...} or
-// {"error": "..."}.
+// Answers commands on the control socket, as docs/control.md describes.
 class Control {
  public:
-  using Reply = std::function<void(const Value&)>;
+  using Reply = belfry::Reply;
 
   // What only the site as a whole can do.
   class Site {
    public:
-    virtual Value status() = 0;
+    // The members that start every status.
+    virtual Value about() = 0;
+    virtual Value devices() = 0;
+    // The sources of the pack that runs.
+    virtual Value pack() = 0;
     virtual void reload(Reply reply) = 0;
 
    protected:
     ~Site() = default;
   };
 
-  Control(Services& services, Site& site) : services_(services), site_(site) {}
+  Control(Services& services, Site& site);
 
   void serve(Descriptor listener);
-  bool searching() const { return searches_ != 0; }
+  void after_turn() { watches_.after_turn(); }
+  // Whether a thread is working for a client.
+  bool busy() const { return journal_lane_.waiting + pack_lane_.waiting != 0; }
 
  private:
-  void handle(const Value& message, const Reply& reply);
+  // Slow work, which is done one piece at a time.
+  struct Lane {
+    size_t waiting = 0;
+    Worker worker;
+  };
+
+  void hear(uint64_t client, const Value& message);
+  void handle(uint64_t client, const Value& message, const Reply& reply);
+  void emit(const Value& message, const Reply& reply) const;
   void command_alarms(const Value& message, const Reply& reply) const;
+  Watches::Status status_for(const Value& message) const;
   void read_journal(const Value& question, const Reply& reply);
+  void work_on_pack(const Value& message, const Reply& reply);
+  void take_saved_pack(const Value& message, const Value& answer, const Reply& reply) const;
+  void run_in(Lane& lane, std::function<Value()> work, const Reply& reply);
+  void record_command(const Value& with, uint64_t event = 0, Mode mode = Mode::live) const;
   void reply_when_stored(Value value, const Reply& reply) const;
 
   Services& services_;
   Site& site_;
+  WallTime started_at_;
   std::map<uint64_t, Channel> clients_;
   uint64_t next_client_ = 0;
-  size_t searches_ = 0;
-  Worker reader_;
+  Watches watches_{services_};
+  Lane journal_lane_;
+  Lane pack_lane_;
 };
 
 }  // namespace belfry

@@ -87,6 +87,7 @@ void Journal::append_data(std::string& body, const char* name, const Value& data
 
 void Journal::record(const Entry& entry) {
   const auto kind = static_cast<size_t>(entry.kind);
+  ++counts_.at(kind);
   const bool is_input = entry.kind == Kind::event || entry.kind == Kind::report;
   std::string body;
   body.reserve(192);

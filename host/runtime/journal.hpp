@@ -22,6 +22,9 @@ class Journal {
   void error(std::string_view device, std::string_view text);
   void note(std::string_view device, std::string_view text);
 
+  // Entries since the start.
+  uint64_t count(Entry::Kind kind) const { return counts_.at(static_cast<size_t>(kind)); }
+
   bool empty() const { return lines_.empty(); }
   std::vector<JournalLine> take() { return std::exchange(lines_, {}); }
 
@@ -31,6 +34,7 @@ class Journal {
   void print(const Entry& entry, WallTime at);
 
   int64_t last_id_ = 0;
+  std::array<uint64_t, 7> counts_{};
   std::vector<std::string> secret_fields_;
   std::vector<JournalLine> lines_;
   Repeats repeats_;

@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "engine/program.hpp"
 #include "language/lists.hpp"
 #include "loader/control_socket.hpp"
 #include "loader/plugin_catalog.hpp"
@@ -34,7 +35,7 @@ class Runtime final : private Effects, private Control::Site {
     committer_.close();
     if (feed_) feed_->flush();
     // All is stored, and a slow reading of the pack or the journal must not hold up the stop.
-    if (reloading_ || control_.searching()) _exit(0);
+    if (reloading_ || control_.busy()) _exit(0);
     return {};
   }
 
@@ -45,6 +46,7 @@ class Runtime final : private Effects, private Control::Site {
   std::vector<Diagnostic> start() {
     Stored stored = committer_.read();
     sources_ = stored.settings["pack"];
+    journal_bytes_ = stored.settings["journal_bytes"].integer();
     Loaded loaded = load(sources_);
     const Loaded refused = loaded.pack ? Loaded() : std::exchange(loaded, load_last_good());
     if (!loaded.pack) return refused.errors;
@@ -101,6 +103,9 @@ class Runtime final : private Effects, private Control::Site {
   // All that must be in place before the engine takes a pack.
   void prepare(const Pack& pack) {
     name_ = pack.name;
+    zone_name_ = pack.program->zone_name;
+    if (std::exchange(journal_bytes_, pack.program->journal_bytes) != pack.program->journal_bytes)
+      committer_.put("journal_bytes", journal_bytes_, true);
     if (pack.sources != sources_) committer_.put("pack", sources_ = pack.sources, true);
     for (const DeviceSetting& device : pack.devices) journal_.hide(device.kind->secret_fields);
     devices_.expect(pack.devices);
@@ -144,6 +149,7 @@ class Runtime final : private Effects, private Control::Site {
     }
     if (loaded.pack) {
       pack_error_.clear();
+      ++reloads_;
       prepare(*loaded.pack);
       journal_.note({}, "reloaded " + name_);
       if (loaded.pack->standby != standby_) journal_.error({}, standby_needs_restart);
@@ -159,18 +165,19 @@ class Runtime final : private Effects, private Control::Site {
     });
   }
 
-  Value status() override {
+  Value about() override {
     Value all = Value::object(
         {{"site", name_},
          {"pid", getpid()},
+         {"timezone", zone_name_},
+         {"reloads", reloads_},
          {"pack_error", pack_error_.empty() ? Value() : Value(pack_error_)},
-         {"store_error", committer_.failure().empty() ? Value() : Value(committer_.failure())},
-         {"devices", devices_.status()}});
+         {"store_error", committer_.failure().empty() ? Value() : Value(committer_.failure())}});
     if (feed_) all.add("standby", feed_->status());
-    const Value engines = engine_.status();
-    for (const auto& [name, value] : engines.members()) all.add(name, value);
     return all;
   }
+  Value devices() override { return devices_.status(); }
+  Value pack() override { return sources_; }
 
   void tick() {
     second_.fire_within(1s);
@@ -190,6 +197,7 @@ class Runtime final : private Effects, private Control::Site {
   void after_turn() {
     devices_.settle();
     committer_.schedule();
+    control_.after_turn();
     if (const auto due = engine_.next_due(); due && *due - engine_.now() < 2s) {
       engine_due_.fire_within(*due - engine_.now());
     }
@@ -202,6 +210,9 @@ class Runtime final : private Effects, private Control::Site {
 
   std::string site_;
   std::string name_;
+  Value zone_name_;
+  int64_t journal_bytes_ = 0;
+  uint64_t reloads_ = 0;
   Value sources_;  // of the last good pack
   Value standby_;
   std::string pack_error_;  // why the pack on disk is not the one that runs

@@ -34,7 +34,7 @@ bool Rows::next() {
 int64_t Rows::integer(int column) const { return sqlite3_column_int64(statement_, column); }
 
 std::string_view Rows::text(int column) const {
-  const auto* bytes = reinterpret_cast<const char*>(sqlite3_column_text(statement_, column));
+  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_, column));
   return {bytes, static_cast<size_t>(sqlite3_column_bytes(statement_, column))};
 }
 

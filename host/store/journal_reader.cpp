@@ -8,25 +8,18 @@
 
 #include "language/json_reader.hpp"
 #include "language/lists.hpp"
-#include "language/pattern.hpp"
 #include "language/spelling.hpp"
-#include "store/state_file.hpp"
+#include "store/journal_activity.hpp"
+#include "store/journal_filter.hpp"
+#include "store/journal_scan.hpp"
 
 namespace belfry {
 namespace {
 
+constexpr int64_t usual_entries = 50;
 constexpr int64_t most_entries = 2000;
 
-struct Scan {
-  int64_t after = 0;
-  bool backwards = false;
-  std::string kind{};
-  std::string containing{};  // a quick test, before an entry is parsed
-  int64_t from_event = 0;
-  int64_t before = INT64_MAX;
-  std::function<bool(const Rows&)> worth_parsing = [](const Rows&) { return true; };
-};
-
+// Of a row with the columns id, at, kind, event and body.
 Value entry_of(const Rows& row) {
   Value entry = Value::object({{"id", row.integer(0)},
                                {"at", format_timestamp(WallTime(Duration(row.integer(1))))},
@@ -37,50 +30,83 @@ Value entry_of(const Rows& row) {
   return entry;
 }
 
-// Calls `visit` for each entry of all the sections, in order, until it returns false.
-void scan(Database& database, const Scan& wanted, const std::function<bool(Value)>& visit) {
-  std::string sql;
-  for (const SectionLimits& section : journal_sections) {
-    sql += fmt::format(
-        "{}SELECT id, at, kind, event, body FROM {} WHERE id > ?1 AND id < ?5 AND (?2 = '' OR kind "
-        "= ?2)"
-        " AND event >= ?4 AND (?3 = '' OR instr(body, ?3))",
-        sql.empty() ? "" : " UNION ALL ", section.table);
+// The first entries that meet some conditions, from one end of the journal.
+struct Search {
+  std::string conditions;
+  std::function<bool(std::string_view body)> wants;
+  size_t limit = 1;
+  bool backwards = true;
+  std::vector<Value> found{};
+
+  bool is_full() const { return found.size() >= limit; }
+
+  void keep(std::vector<Value> more) {
+    std::ranges::move(more, std::back_inserter(found));
+    std::ranges::sort(found, {},
+                      [&](const Value& it) { return it["id"].integer() * (backwards ? -1 : 1); });
+    found.resize(std::min(found.size(), limit));
   }
-  sql += wanted.backwards ? " ORDER BY id DESC" : " ORDER BY id";
-  Rows row = database.query(sql, wanted.after, wanted.kind, wanted.containing, wanted.from_event,
-                            wanted.before);
-  while (row.next() && (!wanted.worth_parsing(row) || visit(entry_of(row)))) {
+
+  // Section by section, as merging them row by row would take longer than all the rest.
+  void run(Database& database, Ids ids) {
+    for (const SectionLimits& section : journal_sections) {
+      if (is_full()) (backwards ? ids.after : ids.before) = found.back()["id"].integer();
+      Rows row = database.query(
+          fmt::format("SELECT id, body FROM {} WHERE id > ? AND id < ?{} ORDER BY id{}",
+                      section.table, conditions, backwards ? " DESC" : ""),
+          ids.after, ids.before);
+      const std::string whole =
+          fmt::format("SELECT id, at, kind, event, body FROM {} WHERE id = ?", section.table);
+      std::vector<Value> more;
+      while (more.size() < limit && row.next()) {
+        if (!wants(row.text(1))) continue;
+        if (Rows one = database.query(whole, row.integer(0)); one.next())
+          more.push_back(entry_of(one));
+      }
+      keep(std::move(more));
+    }
   }
+
+  // Most searches are over within the nearest entries, and need no thread.
+  void run_on_every_core(const std::string& folder, Database& database, Ids ids) {
+    Ids nearest = ids;
+    if (ids.before - ids.after > smallest_share && backwards) {
+      ids.before = (nearest.after = ids.before - smallest_share) + 1;
+    } else if (ids.before - ids.after > smallest_share) {
+      ids.after = (nearest.before = ids.after + smallest_share) - 1;
+    } else {
+      ids = {0, 0};
+    }
+    run(database, nearest);
+    if (is_full() || ids.before == 0) return;
+    const Search rest{conditions, wants, limit - found.size(), backwards};
+    const auto search_share = [&](Database& own, Ids share) {
+      Search search = rest;
+      search.run(own, share);
+      return search.found;
+    };
+    for (auto& share : in_shares(folder, ids, search_share)) keep(share.get());
+  }
+
+  Value oldest_first() {
+    if (backwards) std::ranges::reverse(found);
+    return list_of(found);
+  }
+};
+
+Search search_for(const JournalFilter& filter) {
+  return {filter.conditions(), [&](std::string_view body) { return filter.wants(body); }};
 }
 
-// The start of every signal that a pattern matches, as it stands in an entry.
-std::string fixed_start(const Value& pattern) {
-  std::string start = to_json(pattern.text().substr(0, pattern.text().find_first_of("*{")));
-  start.pop_back();
-  if (start.ends_with('/')) start.pop_back();
-  return pattern.is_null() ? "" : start;
-}
-
-std::optional<Pattern> pattern_in(const Value& question) {
-  return question["signal"].is_null() ? std::nullopt
-                                      : std::optional(Pattern(question["signal"].text()));
-}
-
-Value log(Database& database, const Value& question) {
-  const auto pattern = pattern_in(question);
-  const Value& rule = question["rule"];
-  const int64_t limit = std::clamp<int64_t>(question["limit"].integer(), 1, most_entries);
-  Scan wanted{question["after"].integer(), question["after"].is_null(), question["kind"].string(),
-              rule.is_null() ? fixed_start(question["signal"]) : "\"rule\":" + to_json(rule)};
-  if (!question["before"].is_null()) wanted.before = question["before"].integer();
-  std::vector<Value> found;
-  scan(database, wanted, [&](Value entry) {
-    if (!pattern || pattern->matches(entry["signal"].text())) found.push_back(std::move(entry));
-    return std::ssize(found) < limit;
-  });
-  if (wanted.backwards) std::ranges::reverse(found);
-  return list_of(found);
+Value log(const std::string& folder, Database& database, const Value& question) {
+  const JournalFilter filter(question);
+  const Value& limit = question["limit"];
+  Search search = search_for(filter);
+  search.limit = static_cast<size_t>(
+      limit.is_null() ? usual_entries : std::clamp<int64_t>(limit.integer(), 1, most_entries));
+  search.backwards = question["after"].is_null();
+  search.run_on_every_core(folder, database, ids_in(database, question));
+  return search.oldest_first();
 }
 
 // It errs toward true, as an event's own fields may have a `cause` too.
@@ -95,40 +121,104 @@ bool may_be_caused_by(const std::set<int64_t>& events, std::string_view body) {
   return false;
 }
 
-Value explain(Database& database, const Value& question) {
-  const auto pattern = pattern_in(question);
-  const int64_t chosen = question["event"].integer();
-  Value story = Value::list();
-  Scan earlier{0, true, "event", fixed_start(question["signal"]), chosen};
-  earlier.worth_parsing = [&](const Rows& row) { return chosen == 0 || row.integer(3) == chosen; };
-  scan(database, earlier, [&](Value entry) {
-    const bool wanted =
-        pattern ? pattern->matches(entry["signal"].text()) : entry["from"] != "engine";
-    if (chosen != 0 || wanted) story.push(std::move(entry));
-    return story.size() == 0;
-  });
-  if (story.size() == 0) return story;
-
+void add_consequences(Value& story, Database& database) {
+  std::string sql;
+  for (const SectionLimits& section : journal_sections) {
+    sql += fmt::format("{}SELECT id, at, kind, event, body FROM {} WHERE id > ?1 AND event >= ?2",
+                       sql.empty() ? "" : " UNION ALL ", section.table);
+  }
   const Value first = story.items()[0];
   std::set<int64_t> events{first["event"].integer()};
-  Scan later{.after = first["id"].integer(), .from_event = *events.begin()};
-  later.worth_parsing = [&](const Rows& row) {
-    return events.contains(row.integer(3)) || may_be_caused_by(events, row.text(4));
-  };
-  scan(database, later, [&](Value entry) {
+  Rows row = database.query(sql + " ORDER BY id", first["id"].integer(), *events.begin());
+  while (std::cmp_less(story.size(), most_entries) && row.next()) {
+    if (!events.contains(row.integer(3)) && !may_be_caused_by(events, row.text(4))) continue;
+    Value entry = entry_of(row);
     if (events.contains(entry["cause"].integer())) events.insert(entry["event"].integer());
     if (events.contains(entry["event"].integer())) story.push(std::move(entry));
-    return std::cmp_less(story.size(), most_entries);
-  });
+  }
+}
+
+bool is_engines_event(std::string_view body) {
+  return body.find(R"("from":"engine")") != std::string_view::npos &&
+         parse_json(body, Origin::own).value["from"] == "engine";
+}
+
+Value explain(const std::string& folder, Database& database, const Value& question) {
+  const int64_t chosen = question["event"].integer();
+  const Value signal = chosen == 0 ? question["signal"] : Value();
+  const JournalFilter filter(Value::object({{"kind", "event"}, {"signal", signal}}));
+  Search search = search_for(filter);
+  if (chosen != 0) {
+    search.conditions = fmt::format(" AND event = {} AND kind IN ('event', 'report')", chosen);
+  } else if (signal.is_null()) {
+    search.wants = [](std::string_view body) { return !is_engines_event(body); };
+  }
+  search.run_on_every_core(folder, database, ids_in(database, {}));
+  Value story = search.oldest_first();
+  if (story.size() != 0) add_consequences(story, database);
   return story;
+}
+
+Value answer(const std::string& folder, Database& database, const Value& question) {
+  if (question["say"] == "explain") return explain(folder, database, question);
+  if (question["say"] == "activity") return activity(folder, database, question);
+  return log(folder, database, question);
 }
 
 }  // namespace
 
+bool is_journal_question(const Value& question) {
+  const Value& what = question["say"];
+  return what == "log" || what == "explain" || what == "activity";
+}
+
 Value read_journal(const std::string& folder, const Value& question) {
-  Database database(StateFile::path_in(folder), false);
-  database.run_script("PRAGMA query_only = ON; PRAGMA cache_size = -256");
-  return question["say"] == "explain" ? explain(database, question) : log(database, question);
+  Database database = open_journal(folder, true);
+  return answer(folder, database, question);
+}
+
+std::optional<Value> glance_at_journal(const std::string& folder, const Value& question) {
+  Database database = open_journal(folder, false);
+  const Ids ids = ids_in(database, question);
+  const bool is_paging = question["say"] == "log" && !JournalFilter::is_in(question);
+  if (!is_paging && ids.before - ids.after > smallest_share) return std::nullopt;
+  return answer(folder, database, question);
+}
+
+Value step_of(const Value& entry) {
+  Value step = Value::object({{"at", entry["at"]}});
+  const Value& with = entry["with"];
+  if (entry["kind"] == "command" && (with["ack"].is_text() || with["shelve"].is_text())) {
+    for (const auto& [name, value] : with.members()) {
+      if (!value.is_null()) step.add(name, value);
+    }
+  } else if (entry["from"] == "outside") {
+    step.add("signal", entry["signal"]);
+    if (entry["fields"].size() != 0) step.add("fields", entry["fields"]);
+  } else if (entry["from"] == "point") {
+    step.add("point", entry["signal"]);
+    step.add("value", entry["fields"]["value"]);
+    if (entry["kind"] == "report" && !entry["fields"]["value"].is_null()) step.add("initial", true);
+  } else {
+    return {};
+  }
+  if (entry["mode"] == "drill") step.add("mode", "drill");
+  return step;
+}
+
+Value recent_steps(const std::string& folder, const Value& since, size_t most) {
+  Database database = open_journal(folder, true);
+  const JournalFilter filter(
+      Value::object({{"kind", Value::list({"event", "report", "command"})}, {"since", since}}));
+  Search search{filter.conditions(), [](std::string_view body) { return !is_engines_event(body); },
+                most};
+  search.run_on_every_core(folder, database, ids_in(database, {}));
+  const Value entries = search.oldest_first();
+  Value steps = Value::list();
+  for (const Value& entry : entries.items()) {
+    if (Value step = step_of(entry); !step.is_null()) steps.push(std::move(step));
+  }
+  return steps;
 }
 
 }  // namespace belfry

@@ -1,18 +1,25 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include <belfry/value.hpp>
 
 namespace belfry {
 
-// Reads the journal in a state folder, whether or not belfry is running. Throws DatabaseError.
-//
-// {"say": "log"} takes `limit`, and any of `after` and `before` (ids), `kind`, `rule` and `signal`
-// (a pattern). It gives a list of entries, oldest first: the first after `after`, or else the last.
-//
-// {"say": "explain"} takes `signal` or `event` (an id), or neither. It gives the last such event,
-// then everything that came of it; or an empty list.
+// Whether it is the control socket's `log`, `explain` or `activity`.
+bool is_journal_question(const Value& question);
+
+// Answers from the journal in a state folder, whether or not belfry is running. Throws
+// DatabaseError and SyntaxError.
 Value read_journal(const std::string& folder, const Value& question);
+// The same, but nothing if that takes a long search. One maps the file into memory and uses every
+// core, so it is no work for the host's own process.
+std::optional<Value> glance_at_journal(const std::string& folder, const Value& question);
+
+// The last inputs from outside, oldest first, as steps for a replay.
+Value recent_steps(const std::string& folder, const Value& since, size_t most);
+// An entry as such a step; null if it is no input.
+Value step_of(const Value& entry);
 
 }  // namespace belfry

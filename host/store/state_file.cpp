@@ -99,6 +99,7 @@ StateFile::StateFile(const std::string& folder) : database_(made_private(path_in
       "PRAGMA secure_delete = FAST; PRAGMA cache_size = -512; PRAGMA wal_autocheckpoint = 4000;"
       "PRAGMA journal_size_limit = 8388608");
   if (database_.integer("PRAGMA user_version") == 0) database_.run_script(schema());
+  routine_bytes_ = database_.integer("SELECT body FROM settings WHERE name = 'journal_bytes'");
   for (size_t i = 0; i < journal_sections.size(); ++i) {
     const char* table = journal_sections.at(i).table;
     bytes_written_.at(i) =
@@ -126,6 +127,7 @@ void StateFile::write(const Batch& batch) {
         "INSERT INTO settings (name, body) VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET body = "
         "excluded.body",
         name, to_json(body));
+    if (name == "journal_bytes") routine_bytes_ = body.integer();
   }
   const auto before = bytes_written_;
   for (const JournalLine& line : batch.journal) append(line);
@@ -144,7 +146,9 @@ void StateFile::append(const JournalLine& line) {
 }
 
 void StateFile::trim(size_t section, WallTime now) {
-  const auto& [table, most_bytes, most_age] = journal_sections.at(section);
+  auto [table, most_bytes, most_age] = journal_sections.at(section);
+  if (section == static_cast<size_t>(Section::routine) && routine_bytes_ != 0)
+    most_bytes = routine_bytes_;
   database_.run(fmt::format("DELETE FROM {0} WHERE id < (SELECT id FROM {0} WHERE through > ? AND "
                             "at > ? ORDER BY id LIMIT 1)",
                             table),

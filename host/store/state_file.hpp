@@ -31,6 +31,7 @@ class StateFile {
   Database database_;
   std::array<int64_t, journal_sections.size()> bytes_written_{};
   std::array<std::string, journal_sections.size()> inserts_;
+  int64_t routine_bytes_ = 0;  // the site's own limit, if it has one
   bool syncing_ = true;
 };
 
