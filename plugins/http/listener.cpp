@@ -13,13 +13,13 @@
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
 
-#include <charconv>
 #include <map>
 #include <thread>
 
 #include <belfry/json.hpp>
 
 #include "http/incoming.hpp"
+#include "net/address.hpp"
 
 namespace belfry::http {
 namespace {
@@ -40,18 +40,11 @@ constexpr auto goodbye_patience = 1s;
 constexpr auto sweep_period = 100ms;
 
 tcp::endpoint parse_address(const Value& written) {
-  const std::string text(trim(to_text(written)));
-  const size_t colon = text.rfind(':');
-  std::string host = colon == std::string::npos ? "" : text.substr(0, colon);
-  if (host.empty() || host == "localhost") host = "127.0.0.1";
-  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  constexpr const char* usage = "listen must be a port, or an address and port: 127.0.0.1:8081";
+  const auto [host, port] = net::HostAndPort::of_listener(to_text(written), 0, usage);
   error_code error;
   const auto address = asio::ip::make_address(host, error);
-  uint16_t port = 0;
-  const char* end = std::from_chars(&text[colon + 1], text.data() + text.size(), port).ptr;
-  if (error || port == 0 || *end != '\0') {
-    throw std::invalid_argument("listen must be a port, or an address and port: 127.0.0.1:8081");
-  }
+  if (error) throw std::invalid_argument(usage);
   return {address, port};
 }
 

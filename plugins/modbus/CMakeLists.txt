@@ -7,4 +7,4 @@ target_link_libraries(modbus_points PUBLIC Belfry::sdk fmt::fmt)
 
 belfry_add_plugin(modbus
   SOURCES endpoint.cpp fault.cpp link.cpp modbus.cpp poller.cpp unit.cpp
-  LIBRARIES modbus_points PkgConfig::libmodbus Threads::Threads)
+  LIBRARIES modbus_points belfry_net PkgConfig::libmodbus Threads::Threads)

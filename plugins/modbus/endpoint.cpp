@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <array>
-#include <charconv>
 #include <stdexcept>
 
 #include <belfry/text.hpp>
@@ -23,28 +22,6 @@ char parity_letter(std::string_view written) {
   if (word == "none" || word == "n") return 'N';
   if (word == "even" || word == "e") return 'E';
   return word == "odd" || word == "o" ? 'O' : '\0';
-}
-
-bool is_port(const std::string& text) {
-  uint16_t port = 0;
-  const char* last = text.data() + text.size();
-  return std::from_chars(text.data(), last, port).ptr == last && port != 0;
-}
-
-void read_host_and_port(std::string_view text, Endpoint& endpoint) {
-  if (text.ends_with('/')) text.remove_suffix(1);
-  if (const size_t colon = text.rfind(':'); colon != std::string_view::npos && text.back() != ']') {
-    endpoint.port = text.substr(colon + 1);
-    text = text.substr(0, colon);
-  }
-  const bool bracketed = text.starts_with('[') && text.ends_with(']');
-  endpoint.host = bracketed ? text.substr(1, text.size() - 2) : text;
-  endpoint.name = fmt::format("{}:{}", text, endpoint.port);
-  if (endpoint.host.empty() || endpoint.host.size() > 253 ||
-      endpoint.host.find_first_of(bracketed ? " /@?#[]" : " /@?#[]:") != std::string::npos) {
-    throw std::invalid_argument("`url` needs just a host and a port, as in tcp://plc.local:502");
-  }
-  if (!is_port(endpoint.port)) throw std::invalid_argument("the port must be from 1 to 65535");
 }
 
 void check_unit(const Value& unit, Transport transport, std::initializer_list<Value> path,
@@ -74,7 +51,9 @@ Endpoint::Endpoint(const Value& options)
   }
   if (scheme != "rtu") {
     transport = scheme == "tcp" ? Transport::tcp : Transport::rtu_over_tcp;
-    read_host_and_port(url.substr(mark + 3), *this);
+    server = net::HostAndPort::of_url(
+        url.substr(mark + 3), 502, "`url` needs just a host and a port, as in tcp://plc.local:502");
+    name = server.text();
     return;
   }
   transport = Transport::rtu;

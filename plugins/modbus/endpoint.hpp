@@ -6,6 +6,8 @@
 
 #include <belfry/option.hpp>
 
+#include "net/address.hpp"
+
 namespace belfry::modbus {
 
 enum class Transport : uint8_t { tcp, rtu, rtu_over_tcp };
@@ -19,8 +21,7 @@ struct Endpoint {
   // For messages: the path, or the host and port.
   std::string name;
   Transport transport = Transport::tcp;
-  std::string host;
-  std::string port = "502";
+  net::HostAndPort server;
   int baud;
   char parity;  // N, E or O
   int stop_bits;

@@ -87,7 +87,8 @@ Link::Link(Endpoint endpoint, std::stop_token stop)
       stop_(std::move(stop)),
       port_(endpoint_.transport == Transport::rtu
                 ? new_rtu(endpoint_)
-                : own(modbus_new_tcp_pi(endpoint_.host.c_str(), endpoint_.port.c_str()))),
+                : own(modbus_new_tcp_pi(endpoint_.server.host.c_str(),
+                                        std::to_string(endpoint_.server.port).c_str()))),
       framer_(endpoint_.transport == Transport::rtu_over_tcp ? new_rtu(endpoint_) : port_) {
   // The timeout then covers a whole answer, so that one which trickles cannot hold the line.
   modbus_set_byte_timeout(framer_.get(), 0, 0);

@@ -3,21 +3,20 @@
 
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include <belfry/host.hpp>
 #include <belfry/option.hpp>
 
+#include "net/address.hpp"
+
 namespace belfry::mqtt {
 
-struct Address {
-  std::string host;  // an IPv6 address keeps its brackets
-  int port = 0;
+struct Address : net::HostAndPort {
   bool tls = false;
 
   // Throws std::invalid_argument, whose text never repeats a password.
   static Address parse(std::string_view url);
-  std::string text() const { return host + ':' + std::to_string(port); }
-  std::string_view bare_host() const;
   // Its addresses, in digits. Throws if the name is not found, or on a stop.
   std::vector<std::string> look_up(const std::stop_token& stop) const;
 

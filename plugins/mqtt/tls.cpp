@@ -17,7 +17,7 @@ Tls::Tls(const Broker& broker, const Complain& complain)
   load_files(broker, complain);
 
   X509_VERIFY_PARAM* wanted = SSL_CTX_get0_param(context());
-  const std::string host(broker.address.bare_host());
+  const std::string& host = broker.address.host;
   if (X509_VERIFY_PARAM_set1_ip_asc(wanted, host.c_str()) != 1) {
     name_ = host;
     X509_VERIFY_PARAM_set1_host(wanted, name_.data(), name_.size());

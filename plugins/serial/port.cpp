@@ -1,16 +1,13 @@
 #include "serial/port.hpp"
 
 #include <fcntl.h>
-#include <netdb.h>
 #include <sys/file.h>
 #include <sys/socket.h>
-
-#include <charconv>
-#include <thread>
 
 #include <belfry/text.hpp>
 
 #include "checks/check_with.hpp"
+#include "net/look_up.hpp"
 
 namespace belfry {
 namespace {
@@ -50,29 +47,6 @@ tcflag_t parse_framing(const Value& framing) {
          (is(2, "2") ? CSTOPB : 0);
 }
 
-// Nothing can interrupt getaddrinfo, so it runs on a thread that may be left behind.
-std::shared_ptr<addrinfo> resolve(const std::string& host, const std::string& service,
-                                  const Flag& abort) {
-  struct Lookup {
-    Flag ended;
-    std::atomic<addrinfo*> found = nullptr;
-    ~Lookup() {
-      if (found != nullptr) freeaddrinfo(found);
-    }
-  };
-  const auto lookup = std::make_shared<Lookup>();
-  std::thread([=] {
-    addrinfo hints{};
-    hints.ai_socktype = SOCK_STREAM;
-    addrinfo* found = nullptr;
-    if (getaddrinfo(host.c_str(), service.c_str(), &hints, &found) == 0) lookup->found = found;
-    lookup->ended.raise();
-  }).detach();
-  wait_for({lookup->ended.get(), POLLIN, 0}, Clock::now() + 30s, abort);
-  if (lookup->found == nullptr) throw std::runtime_error("cannot find the host " + host);
-  return {lookup, lookup->found.load()};
-}
-
 }  // namespace
 
 Port::Port(const Value& options, const char* key)
@@ -92,23 +66,16 @@ Port::Address Port::parse_address(const Value& written) {
     throw std::invalid_argument("a serial server's address takes no login");
   }
   const auto skip = [&](std::string_view prefix) {
-    const bool there = text.starts_with(prefix);
+    const bool there = ascii_lower(text).starts_with(prefix);
     if (there) text.remove_prefix(prefix.size());
     return there;
   };
-  if (skip("tcp://")) {
-    if (text.ends_with('/')) text.remove_suffix(1);
-    std::string_view host = text.substr(0, text.rfind(':'));
-    const std::string service(text.substr(std::min(host.size() + 1, text.size())));
-    if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-    uint16_t port = 0;
-    const char* end = std::from_chars(service.data(), service.data() + service.size(), port).ptr;
-    if (!host.empty() && port != 0 && *end == '\0') return {std::string(host), service};
-  } else if (skip("serial://"); text.starts_with('/')) {
-    return {std::string(text), ""};
-  }
-  throw std::invalid_argument("'" + written.string() +
-                              "' is neither a path such as /dev/ttyUSB0 nor tcp://HOST:PORT");
+  const std::string usage =
+      "'" + written.string() + "' is neither a path such as /dev/ttyUSB0 nor tcp://HOST:PORT";
+  if (skip("tcp://")) return {"", net::HostAndPort::of_url(text, 0, usage)};
+  skip("serial://");
+  if (!text.starts_with('/')) throw std::invalid_argument(usage);
+  return {std::string(text), {}};
 }
 
 Descriptor Port::open(const Flag& abort) const {
@@ -116,7 +83,7 @@ Descriptor Port::open(const Flag& abort) const {
 }
 
 Descriptor Port::open_serial() const {
-  const std::string& path = address_.name;
+  const std::string& path = address_.path;
   const std::string failure = "cannot open " + path;
   Descriptor port(::open(path.c_str(), O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC),
                   failure.c_str());
@@ -134,12 +101,11 @@ Descriptor Port::open_serial() const {
 }
 
 Descriptor Port::open_socket(const Flag& abort) const {
-  const auto found = resolve(address_.name, address_.service, abort);
   int error = 0;
-  for (const addrinfo* it = found.get(); it != nullptr; it = it->ai_next) {
-    Descriptor peer(socket(it->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
+  for (const net::Endpoint& it : net::look_up(address_.server, [&] { return abort.is_up(); })) {
+    Descriptor peer(socket(it.family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
                     "cannot make a socket");
-    error = connect(peer.get(), it->ai_addr, it->ai_addrlen) == 0 ? 0 : errno;
+    error = connect(peer.get(), it.raw(), sizeof it) == 0 ? 0 : errno;
     if (error == EINPROGRESS) {
       error = ETIMEDOUT;
       socklen_t size = sizeof error;
@@ -150,7 +116,7 @@ Descriptor Port::open_socket(const Flag& abort) const {
     if (error == 0) return peer;
   }
   throw std::system_error(error, std::generic_category(),
-                          "cannot connect to " + address_.name + ":" + address_.service);
+                          "cannot connect to " + address_.server.text());
 }
 
 }  // namespace belfry

@@ -7,6 +7,7 @@
 
 #include <belfry/option.hpp>
 
+#include "net/address.hpp"
 #include "serial/waiting.hpp"
 
 namespace belfry {
@@ -19,13 +20,13 @@ class Port {
 
   // The descriptor does not block. Throws why it cannot be had.
   Descriptor open(const Flag& abort) const;
-  bool is_socket() const { return !address_.service.empty(); }
+  bool is_socket() const { return address_.path.empty(); }
   bool is_seven_bit() const { return (framing_ & CSIZE) == CS7; }
 
  private:
   struct Address {
-    std::string name;     // a path or a host
-    std::string service;  // empty for a path
+    std::string path;  // or else
+    net::HostAndPort server;
   };
 
   static Address parse_address(const Value& written);

@@ -24,6 +24,10 @@ class Flag {
     eventfd_t count = 0;
     return eventfd_read(event_.get(), &count) == 0;
   }
+  bool is_up() const {
+    pollfd event{event_.get(), POLLIN, 0};
+    return poll(&event, 1, 0) > 0;
+  }
   int get() const { return event_.get(); }
 
  private:

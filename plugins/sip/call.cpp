@@ -29,7 +29,7 @@ std::optional<char> key_in_info(const sip_t& info) {
     const auto sides = split(line, '=');
     if (sides.size() > 1 && trim(sides[0]) != "signal") continue;
     const std::string_view name = trim(sides.back());
-    size_t code = audio::parse_number(name, keypad.size()).value_or(keypad.size());
+    size_t code = net::parse_number(name, keypad.size()).value_or(keypad.size());
     if (name.size() == 1) code = ascii_lower(keypad).find(name);
     if (code < keypad.size()) return keypad[code];
   }

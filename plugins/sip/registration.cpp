@@ -1,8 +1,9 @@
 #include "sip/registration.hpp"
 
 #include <fmt/format.h>
-#include <netdb.h>
 #include <sofia-sip/sip_header.h>
+
+#include "net/look_up.hpp"
 
 namespace belfry::sip {
 namespace {
@@ -10,23 +11,6 @@ namespace {
 // A challenge, a lifetime that is too short, another challenge, and a stale nonce.
 constexpr int most_repeats = 4;
 constexpr sip_time_t longest_lifetime = 86400;
-
-// sofia-sip's resolver knows neither /etc/hosts nor names in .local.
-std::vector<Endpoint> resolve(const audio::HostAndPort& server, int family) {
-  addrinfo wanted{};
-  wanted.ai_family = family;
-  wanted.ai_socktype = SOCK_DGRAM;
-  addrinfo* found = nullptr;
-  if (const int error = getaddrinfo(server.host.c_str(), nullptr, &wanted, &found); error != 0) {
-    throw std::runtime_error(gai_strerror(error));
-  }
-  const Owned<addrinfo, freeaddrinfo> owned(found);
-  std::vector<Endpoint> addresses;
-  for (; found != nullptr; found = found->ai_next) {
-    addresses.push_back(Endpoint(found->ai_addr).with_port(server.port));
-  }
-  return addresses;
-}
 
 }  // namespace
 
@@ -45,7 +29,8 @@ Registration::Registration(Host host, const Stack& stack, const Settings& settin
 }
 
 void Registration::tick() {
-  if (!lookup_.valid()) look_up();
+  // sofia-sip's resolver knows neither /etc/hosts nor names in .local.
+  if (!lookup_.valid()) lookup_ = net::start_look_up(account_.server, family_);
   if (lookup_.wait_for(1ms) != std::future_status::ready) {
     due_ = Clock::now() + 20ms;
     return;
@@ -68,14 +53,6 @@ bool Registration::is_registrar(const Endpoint& address) const {
 Peer Registration::registrar() const {
   if (addresses_.empty()) throw std::runtime_error("cannot find " + account_.server.host);
   return {addresses_[failures_ % addresses_.size()], account_.tcp};
-}
-
-// Detached, as a look-up cannot be cut short and stopping must not wait for it.
-void Registration::look_up() {
-  std::packaged_task task(
-      [server = account_.server, family = family_] { return resolve(server, family); });
-  lookup_ = task.get_future();
-  std::thread(std::move(task)).detach();
 }
 
 void Registration::send(const std::string& authorization) {

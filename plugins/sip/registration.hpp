@@ -23,7 +23,6 @@ class Registration {
   Peer registrar() const;
 
  private:
-  void look_up();
   void send(const std::string& authorization);
   void take(const sip_t& response);
   Duration granted(const sip_t& response) const;

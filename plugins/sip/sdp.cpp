@@ -11,6 +11,7 @@ namespace belfry::sip {
 namespace {
 
 using namespace audio;
+using net::parse_number;
 
 // What a description says of one stream.
 struct Stream {

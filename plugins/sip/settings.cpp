@@ -7,7 +7,7 @@
 namespace belfry::sip {
 namespace {
 
-using audio::parse_number;
+using net::HostAndPort, net::parse_number;
 
 bool consists_of(std::string_view text, std::string_view letters) {
   return text.find_first_not_of(letters) == std::string_view::npos;
@@ -20,15 +20,17 @@ bool strip_prefix(std::string_view& text, std::string_view prefix) {
 }
 
 Endpoint read_listen(std::string_view text, const Settings::Complaint& complain) {
-  const bool port_alone = consists_of(text.substr(text.starts_with(':') ? 1 : 0), "0123456789");
-  const std::string whole =
-      port_alone ? fmt::format("127.0.0.1:{}", split(text, ':').back()) : std::string(text);
-  const auto listen = Endpoint::parse(whole, standard_port);
-  if (!listen) {
-    complain({"listen"},
-             fmt::format("`{}` is not an IP address and a port, such as 0.0.0.0:5060", text));
+  const std::string usage =
+      fmt::format("`{}` is not an IP address and a port, such as 0.0.0.0:5060", text);
+  try {
+    const auto listen =
+        Endpoint::parse(HostAndPort::of_listener(text, standard_port, usage).text());
+    if (listen) return *listen;
+    complain({"listen"}, usage);
+  } catch (const std::invalid_argument& error) {
+    complain({"listen"}, error.what());
   }
-  return listen.value_or(Endpoint());
+  return {};
 }
 
 Account read_account(const Value& given, const Settings::Complaint& complain) {
@@ -38,20 +40,22 @@ Account read_account(const Value& given, const Settings::Complaint& complain) {
   const auto host_in = [&](const char* key) {
     std::string_view text = trim(given[key].text());
     strip_prefix(text, "sip:");
-    const auto host = audio::HostAndPort::parse(text);
     // What comes before an @ may hold a password.
     const bool has_login = text.find('@') != std::string_view::npos;
-    if (!host)
-      complain({"register", key},
-               fmt::format("`{}` is not HOST or HOST:PORT", has_login ? key : text));
-    return host.value_or(audio::HostAndPort());
+    try {
+      return HostAndPort::parse(
+          text, standard_port,
+          fmt::format("`{}` is not HOST or HOST:PORT", has_login ? key : text));
+    } catch (const std::invalid_argument& error) {
+      complain({"register", key}, error.what());
+      return HostAndPort();
+    }
   };
   if (given["user"].text().empty()) complain({"register", "user"}, "`user` is empty");
   const auto server = host_in("server");
-  const std::string domain = given["domain"].is_null() ? server.host : host_in("domain").host;
-  return {.server = {server.host, server.port != 0 ? server.port : standard_port},
+  return {.server = server,
           .tcp = given["transport"] == "tcp",
-          .domain = domain.find(':') == std::string::npos ? domain : "[" + domain + "]",
+          .domain = (given["domain"].is_null() ? server : host_in("domain")).bracketed_host(),
           .user = given["user"].string(),
           .auth_user = std::string(text_or("auth_user", "user")),
           .password = given["password"].string(),

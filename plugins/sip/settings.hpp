@@ -31,7 +31,7 @@ struct Network {
 };
 
 struct Account {
-  audio::HostAndPort server;
+  net::HostAndPort server;
   bool tcp;
   std::string domain;
   std::string user;

@@ -130,5 +130,28 @@ TEST(Endpoint, TakesAddressesAsPeopleTypeThem) {
   }
 }
 
+TEST(HostAndPort, TakesUrlsAndListenersAsPeopleTypeThem) {
+  const auto read = [](auto parse, const char* text, uint16_t default_port) -> std::string {
+    try {
+      return parse(text, default_port, "usage").text();
+    } catch (const std::invalid_argument& error) {
+      return error.what();
+    }
+  };
+  const auto url = net::HostAndPort::of_url;
+  const auto listener = net::HostAndPort::of_listener;
+  EXPECT_EQ(read(url, "PLC_1.local/", 502), "plc_1.local:502");
+  EXPECT_EQ(read(url, "[FE80::1%enP1s0]:503", 502), "[fe80::1%enP1s0]:503");
+  EXPECT_EQ(read(url, "plc:0", 502), "the port must be a number from 1 to 65535");
+  for (const char* bad : {"", "plc", "::1:502", "me:secret@plc", "plc/1:502", "p c:502", "[::1"}) {
+    EXPECT_EQ(read(url, bad, 0), "usage") << bad;
+  }
+  for (const char* local : {"8081", " :8081", "LocalHost:8081"}) {
+    EXPECT_EQ(read(listener, local, 0), "127.0.0.1:8081") << local;
+  }
+  EXPECT_EQ(read(listener, "::", 5060), "[::]:5060");
+  EXPECT_EQ(read(listener, "0.0.0.0", 0), "usage");
+}
+
 }  // namespace
 }  // namespace belfry::test

@@ -147,7 +147,7 @@ url = "ftp://127.0.0.1/"
 headers = { "Two words" = "x" }
 listen = "127.0.0.1:80000")",
                  {"needs url, listen or both", "url must be like", "not a header name",
-                  "listen must be", "listen needs a token"});
+                  "from 1 to 65535", "listen needs a token"});
   expect_refused(pack("http://127.0.0.1/",
                       "method = 'FETCH', path = 'a/%2e%2E/b', json = 1, "
                       "text = 'x', headers = { Host = 'x' }"),
