@@ -98,7 +98,7 @@ TEST(Tap, IsOfflineWithAWrongPassword) {
 
 TEST(Tap, CheckFindsMistakes) {
   expect_refused("[device.p]\ntype = 'tap'\nurl = 'tcp://127.0.0.1:99999'\nframing = '9X1'",
-                 {"tcp://HOST:PORT", "framing must be"});
+                 {"from 1 to 65535", "framing must be"});
   expect_refused("[device.p]\ntype = 'tap'\nurl = 'serial:///dev/null'\nframing = '8-n-1'" +
                      on_go("action = 'p.send', to = '12;3', text = 'x'"),
                  {"not a pager id"});
