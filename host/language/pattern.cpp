@@ -13,8 +13,8 @@ namespace {
 
 using Kind = Pattern::Segment::Kind;
 
-// Stands for a star that came from a value.
-constexpr char literal_star = '\x01';
+// Comes before a star that came from a value, and before itself.
+constexpr char literal_mark = '\x01';
 constexpr size_t most_segments = 64;
 
 Pattern::Segment plain_segment(std::string_view text) {
@@ -93,14 +93,20 @@ Pattern Pattern::of_wildcards(std::string_view source) {
   pattern.source_ = source;
   for (Segments walk(source); !walk.at_end();) {
     Segment& segment = pattern.segments_.emplace_back(plain_segment(walk.next()));
-    std::ranges::replace(segment.prefix, literal_star, '*');
+    std::string& text = segment.prefix;
+    for (size_t at = 0; (at = text.find(literal_mark, at)) != std::string::npos; ++at) {
+      text.erase(at, 1);
+    }
   }
   return pattern;
 }
 
 std::string Pattern::escape(std::string_view text) {
-  std::string escaped(text);
-  std::ranges::replace(escaped, '*', literal_star);
+  std::string escaped;
+  for (const char letter : text) {
+    if (letter == '*' || letter == literal_mark) escaped += literal_mark;
+    escaped += letter;
+  }
   return escaped;
 }
 

@@ -45,6 +45,14 @@ TEST(Pattern, TheIndexFindsJustThoseThatMatch) {
   EXPECT_GT(found_in_all, 5000U);
 }
 
+TEST(Pattern, AnEscapedValueMatchesOnlyItself) {
+  const std::array values{"*", "**", "a*", "\x01", "\x01*", "\x01\x01", "a", ""};
+  for (const std::string value : values) {
+    const Pattern pattern = Pattern::of_wildcards("*/" + Pattern::escape(value));
+    for (const std::string other : values) EXPECT_EQ(pattern.matches("x/" + other), other == value);
+  }
+}
+
 TEST(Pattern, OneThatCoversAnotherMatchesAllItsSignals) {
   Dice dice(5);
   int covered = 0;
