@@ -14,8 +14,8 @@ constexpr std::chrono::seconds write_patience{10};
 
 }  // namespace
 
-Line::Line(const Port& port, const Flag& abort)
-    : port_(&port), abort_(&abort), descriptor_(port.open(abort)) {}
+Line::Line(const Port& port, Descriptor opened, const Flag& abort)
+    : port_(&port), abort_(&abort), descriptor_(std::move(opened)) {}
 
 // Closing a serial port waits up to 30 s for output that the peer does not take.
 Line::~Line() {

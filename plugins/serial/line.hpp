@@ -18,7 +18,8 @@ class Line {
     using runtime_error::runtime_error;
   };
 
-  Line(const Port& port, const Flag& abort);
+  // `opened` is what `port.open` gave.
+  Line(const Port& port, Descriptor opened, const Flag& abort);
   ~Line();
 
   void write(std::string_view bytes);

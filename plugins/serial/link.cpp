@@ -68,7 +68,7 @@ void Link::run(const std::stop_token& stop) {
       const auto pause = rest ? *rest : backoff.next();
       wait_for({-1, 0, 0}, Clock::now() + pause, abort_, rest ? &wake_ : nullptr);
       rest.reset();
-      Line line(port_, abort_);
+      Line line(port_, port_.open(abort_), abort_);
       rest = conversation_(*this, line);
     } catch (const std::exception& error) {
       if (!stop.stop_requested()) break_off(error.what());

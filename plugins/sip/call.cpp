@@ -20,22 +20,6 @@ std::string type_of(const sip_t& message) {
   return type != nullptr && type->c_type != nullptr ? ascii_lower(type->c_type) : "";
 }
 
-// "Signal= 5" as application/dtmf-relay, or "5" as application/dtmf. Some send * as 10, and #
-// as 11.
-std::optional<char> key_in_info(const sip_t& info) {
-  if (!type_of(info).starts_with("application/dtmf")) return std::nullopt;
-  const std::string body = ascii_lower(body_of(info));
-  for (const std::string_view line : split(body, '\n')) {
-    const auto sides = split(line, '=');
-    if (sides.size() > 1 && trim(sides[0]) != "signal") continue;
-    const std::string_view name = trim(sides.back());
-    size_t code = net::parse_number(name, keypad.size()).value_or(keypad.size());
-    if (name.size() == 1) code = ascii_lower(keypad).find(name);
-    if (code < keypad.size()) return keypad[code];
-  }
-  return std::nullopt;
-}
-
 void reply(const Incoming& transaction, int status) {
   nta_incoming_treply(transaction.get(), status, sip_status_phrase(status),
                       SIPTAG_ALLOW_STR(allowed_methods), TAG_END());
@@ -158,7 +142,8 @@ void Call::take_request(Incoming transaction, const sip_t& request) {
       break;
     case sip_method_info:
       reply(transaction, 200);
-      if (const auto key = key_in_info(request)) take_key(*key, KeySource::info);
+      if (!type_of(request).starts_with("application/dtmf")) break;
+      if (const auto key = key_in_info(body_of(request))) take_key(*key, KeySource::info);
       break;
     case sip_method_options:
       reply(transaction, 200);

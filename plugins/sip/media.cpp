@@ -52,23 +52,12 @@ std::string Media::describe(std::string lines) {
   return whole_sdp(local_, version_, last_lines_);
 }
 
-// One press is many packets with one timestamp, and they may come late or out of order.
 void Media::receive() {
   const auto datagram = socket_.receive();
-  if (!datagram || !is_heard()) return;
+  if (!datagram || !is_heard() || !agreement_.key_payload_type) return;
   const std::string_view sender = datagram->from.bytes();
   if (sender != agreement_.address->bytes() && sender != peer_.address.bytes()) return;
-  const auto packet = audio::RtpPacket::parse(datagram->bytes);
-  if (!packet || packet->payload_type != agreement_.key_payload_type) return;
-  if (packet->payload.size() < 4) return;
-  const auto code = static_cast<uint8_t>(packet->payload[0]);
-  if (code >= keypad.size()) return;
-
-  const std::tuple press{packet->source, packet->timestamp, keypad[code]};
-  if (std::ranges::find(last_presses_, press) != last_presses_.end()) return;
-  last_presses_.push_back(press);
-  if (last_presses_.size() > 8) last_presses_.pop_front();
-  on_key_(keypad[code]);
+  if (const auto key = keys_.take(datagram->bytes, *agreement_.key_payload_type)) on_key_(*key);
 }
 
 }  // namespace belfry::sip

@@ -1,14 +1,10 @@
 #pragma once
 
-#include <deque>
-
+#include "sip/keys.hpp"
 #include "sip/sdp.hpp"
 #include "sip/stack.hpp"
 
 namespace belfry::sip {
-
-// The keys in the order of their event codes (RFC 4733).
-inline constexpr std::string_view keypad = "0123456789*#ABCD";
 
 // One call's RTP: audio out, and keys in. Nothing that the other side says is listened to.
 class Media {
@@ -37,7 +33,7 @@ class Media {
   std::string last_lines_;
   int version_ = 0;
   audio::RtpWriter writer_;
-  std::deque<std::tuple<uint32_t, uint32_t, char>> last_presses_;  // source, timestamp and key
+  RtpKeys keys_;
   Stack::Watch watch_;
 };
 

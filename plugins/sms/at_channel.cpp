@@ -1,5 +1,7 @@
 #include "sms/at_channel.hpp"
 
+#include <charconv>
+
 #include <belfry/text.hpp>
 
 namespace belfry::sms {
@@ -22,6 +24,10 @@ bool is_error(std::string_view line) {
   return line == "ERROR" || line.starts_with("+CMS ERROR") || line.starts_with("+CME ERROR");
 }
 
+bool is_hexadecimal(std::string_view line) {
+  return line.find_first_not_of("0123456789ABCDEFabcdef") == std::string_view::npos;
+}
+
 }  // namespace
 
 std::vector<std::string> AtReply::after(std::string_view prefix) const {
@@ -32,11 +38,30 @@ std::vector<std::string> AtReply::after(std::string_view prefix) const {
   return found;
 }
 
-bool is_hexadecimal(std::string_view line) {
-  return line.find_first_not_of("0123456789ABCDEFabcdef") == std::string_view::npos;
+std::vector<std::pair<std::string, unsigned>> AtReply::listed_texts() const {
+  constexpr std::string_view heading = "+CMGL:";
+  std::vector<std::pair<std::string, unsigned>> texts;
+  std::optional<unsigned> place;
+  for (const std::string& line : lines) {
+    if (line.starts_with(heading)) {
+      place = field(line.substr(heading.size()), 0);
+    } else if (place && is_hexadecimal(line)) {
+      texts.emplace_back(line, *std::exchange(place, std::nullopt));
+    }
+  }
+  return texts;
 }
 
-AtChannel::AtChannel(Line& line) : line_(&line) {
+std::optional<unsigned> field(std::string_view answer, size_t which) {
+  const auto fields = split(answer, ',');
+  if (which >= fields.size()) return std::nullopt;
+  const std::string_view digits = trim(fields[which]);
+  unsigned number = 0;
+  if (std::from_chars(digits.begin(), digits.end(), number).ec != std::errc()) return std::nullopt;
+  return number;
+}
+
+void AtChannel::get_attention() {
   line_->write(std::string(leave_prompt) + '\r');
   for (int tries = 0; tries < 3; ++tries) {
     // An answer that is still on its way must not be taken for the next command's.

@@ -15,6 +15,8 @@ struct AtReply {
   bool ok() const { return result == "OK"; }
   // What follows `prefix` on each line that starts with it, trimmed.
   std::vector<std::string> after(std::string_view prefix) const;
+  // From the answer to AT+CMGL: each text's PDU, and its place in the modem's memory.
+  std::vector<std::pair<std::string, unsigned>> listed_texts() const;
 };
 
 // What the modem has announced about incoming texts.
@@ -23,14 +25,16 @@ struct News {
   std::vector<std::string> pdus;  // texts that it handed over and did not keep
 };
 
-bool is_hexadecimal(std::string_view line);
+// One of the comma-separated numbers in an answer.
+std::optional<unsigned> field(std::string_view answer, size_t which);
 
 // A modem that does not answer in time throws.
 class AtChannel {
  public:
-  // Gets the modem's attention, even if it was left at the prompt.
-  explicit AtChannel(Line& line);
+  explicit AtChannel(Line& line) : line_(&line) {}
 
+  // Works even if the modem was left at the prompt.
+  void get_attention();
   AtReply ask(const std::string& command);
   // Asks for the prompt. A reply means that the modem refused, and nothing that it awaits the PDU.
   std::optional<AtReply> offer(const std::string& pdu);

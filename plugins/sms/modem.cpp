@@ -1,6 +1,5 @@
 #include "sms/modem.hpp"
 
-#include <charconv>
 #include <map>
 
 #include <belfry/json.hpp>
@@ -24,16 +23,6 @@ std::string parse_pin(const Value& pin) {
     throw std::invalid_argument("pin must be 4 to 8 digits");
   }
   return digits;
-}
-
-// One of the comma-separated numbers in an answer.
-std::optional<unsigned> field(std::string_view answer, size_t which) {
-  const auto fields = split(answer, ',');
-  if (which >= fields.size()) return std::nullopt;
-  const std::string_view digits = trim(fields[which]);
-  unsigned number = 0;
-  if (std::from_chars(digits.begin(), digits.end(), number).ec != std::errc()) return std::nullopt;
-  return number;
 }
 
 void set_up_texts(AtChannel& modem) {
@@ -93,6 +82,7 @@ void Modem::stored(uint64_t receipt) {
 
 void Modem::converse(Link& link, Line& line) {
   AtChannel modem(line);
+  modem.get_attention();
   modem.ask("ATE0");
   modem.ask("AT+CMEE=1");
   unlock_sim(modem);
@@ -164,17 +154,11 @@ void Modem::unlock_sim(AtChannel& modem) {
 
 // Places are read anew each time, so a text is never deleted by a number that has been reused.
 void Modem::collect_texts(AtChannel& modem, std::vector<std::string> pdus) {
-  constexpr std::string_view heading = "+CMGL:";
   const AtReply listing = modem.ask("AT+CMGL=4");
   std::multimap<std::string, unsigned> places;
-  std::optional<unsigned> place;
-  for (const std::string& line : listing.lines) {
-    if (line.starts_with(heading)) {
-      place = field(line.substr(heading.size()), 0);
-    } else if (place && is_hexadecimal(line)) {
-      places.emplace(line, *std::exchange(place, std::nullopt));
-      pdus.push_back(line);
-    }
+  for (const auto& [pdu, place] : listing.listed_texts()) {
+    places.emplace(pdu, place);
+    pdus.push_back(pdu);
   }
   inbox_.take(pdus);
 

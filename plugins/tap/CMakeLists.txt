@@ -1,1 +1,4 @@
-belfry_add_plugin(tap SOURCES blocks.cpp tap.cpp terminal.cpp LIBRARIES belfry_serial)
+add_library(tap_protocol STATIC blocks.cpp terminal.cpp)
+target_link_libraries(tap_protocol PUBLIC belfry_serial)
+
+belfry_add_plugin(tap SOURCES tap.cpp LIBRARIES tap_protocol)
