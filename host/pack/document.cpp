@@ -129,7 +129,11 @@ std::optional<Node> parse_document(const std::string& file, std::string_view tex
   try {
     return converter.convert(toml::parse(text), 0);
   } catch (const toml::parse_error& error) {
-    diagnostics.add(converter.place_of(error.source()), std::string(error.description()));
+    // toml++ quotes such a number, which may be a secret that lacks its quotes.
+    const bool too_long = error.description().ends_with("is not representable in 64 bits");
+    diagnostics.add(converter.place_of(error.source()),
+                    too_long ? "this number is too large; if it is text, put it in quotes"
+                             : std::string(error.description()));
     return std::nullopt;
   }
 }
