@@ -12,6 +12,22 @@
 namespace belfry {
 namespace {
 
+// JSON has already escaped what is unprintable in ASCII, and most output is nothing else.
+void escape_unprintable(std::string& lines) {
+  constexpr size_t block = 64;  // a fixed length lets the compiler use vectors
+  uint8_t all_bits = 0;
+  size_t at = 0;
+  for (; at + block <= lines.size(); at += block) {
+    for (size_t i = 0; i < block; ++i) all_bits |= static_cast<uint8_t>(lines[at + i]);
+  }
+  for (; at < lines.size(); ++at) all_bits |= static_cast<uint8_t>(lines[at]);
+  if (all_bits < 0x80) return;
+  std::string safe;
+  for (const std::string_view line : split(lines, '\n')) safe += printable(line) + '\n';
+  safe.pop_back();
+  lines = std::move(safe);
+}
+
 using Stopwatch = std::chrono::steady_clock;
 
 // The time that each rule takes to judge events and to start its actions.
@@ -111,6 +127,7 @@ class Replay {
   void flush() {
     std::string& output = simulator_.output();
     if (!output.empty() && output_is_terminal_) progress_.wipe();
+    escape_unprintable(output);
     if (std::fwrite(output.data(), 1, output.size(), stdout) != output.size() ||
         std::fflush(stdout) != 0) {
       throw std::system_error(errno, std::generic_category(), "cannot write the output");

@@ -4,6 +4,7 @@
 
 #include "engine/program.hpp"
 #include "language/json_reader.hpp"
+#include "language/printable.hpp"
 #include "language/syntax_error.hpp"
 #include "replay/expectation.hpp"
 
@@ -41,7 +42,7 @@ class Transcript {
                             i < lines_.size() ? to_json(lines_[i]) : "nothing");
         ++shown;
       }
-      for (const std::string& reason : reasons_) text += "\n    " + reason;
+      for (const std::string& reason : reasons_) text += "\n    " + printable(reason);
       result_.differences.push_back(std::move(text));
     }
     lines_.clear();
@@ -82,7 +83,7 @@ TestResult run_test(const Pack& pack, const TestSpec& test, Catalog& catalog) {
     try {
       simulator.play(step);
     } catch (const SyntaxError& error) {
-      result.differences.push_back(fmt::format("{}: {}", place, error.what()));
+      result.differences.push_back(fmt::format("{}: {}", place, printable(error.what())));
       return result;
     }
     transcript.take(simulator.output());
