@@ -68,15 +68,17 @@ class DeviceType {
     raw_.help = help;
   }
 
-  // A method that returns promptly, and answers through Host::answer then or later.
-  DeviceType operation(Operation declared, void (Device::*method)(const Attempt&)) && {
+  // `void method(const Attempt&)` returns promptly, and answers through Host::answer then or later.
+  DeviceType operation(Operation declared, std::invocable<Device&, const Attempt&> auto method) && {
+    static_assert(std::is_void_v<std::invoke_result_t<decltype(method), Device&, const Attempt&>>,
+                  "a method that takes an Attempt answers through Host::answer");
     return with(std::move(declared), [method](Running& running, const Attempt& attempt) {
       (running.device.*method)(attempt);
     });
   }
 
-  // A method that may block, and returns its answer. These run one at a time, on another thread.
-  DeviceType operation(Operation declared, Answer (Device::*method)(const Value& parameters)) && {
+  // `Answer method(const Value& parameters)` may block. These run one at a time, on another thread.
+  DeviceType operation(Operation declared, std::invocable<Device&, const Value&> auto method) && {
     raw_.concurrency = 1;
     return with(std::move(declared), [method](Running& running, const Attempt& attempt) {
       running.worker.post([&running, method, attempt] {
