@@ -57,6 +57,9 @@ Command unshelve_command();
 Command activity_command();
 Command reload_command();
 Command plugins_command();
+Command plugin_command();
+Command plugin_new_command();
+Command plugin_check_command();
 Command reset_outputs_command();
 
 }  // namespace belfry

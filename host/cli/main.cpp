@@ -77,11 +77,11 @@ bool refuse_unknown_command(const CLI::App& group) {
 }
 
 int parse_and_run(int count, char** words) {
-  std::vector commands{run_command(),          check_command(),   test_command(),
-                       replay_command(),       emit_command(),    status_command(),
-                       log_command(),          explain_command(), ack_command(),
-                       shelve_command(),       reload_command(),  plugins_command(),
-                       reset_outputs_command()};
+  std::vector commands{
+      run_command(),    check_command(),      test_command(),         replay_command(),
+      emit_command(),   status_command(),     log_command(),          explain_command(),
+      ack_command(),    shelve_command(),     reload_command(),       plugins_command(),
+      plugin_command(), plugin_new_command(), plugin_check_command(), reset_outputs_command()};
   for (const Command& more : {unshelve_command(), activity_command()}) commands.push_back(more);
   CLI::App app("Turns a building's signals into the right actions: once, in order and on time.",
                "belfry");

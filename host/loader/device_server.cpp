@@ -4,6 +4,7 @@
 #include "language/json_reader.hpp"
 #include "loader/control_socket.hpp"
 #include "loader/library.hpp"
+#include "loader/stage_trial.hpp"
 
 namespace belfry {
 namespace {
@@ -104,6 +105,7 @@ class Server {
       return what != "stop";
     }
     if (what == "describe") return reply(describe_plugin(plugin_));
+    if (what == "try_stage") return reply(try_stage(plugin_, message));
     choose_type(message["type"].text());
     if (what == "start") return start(message);
 

@@ -9,7 +9,7 @@ namespace belfry {
 // Loads a plugin, and turns the host's messages into calls to it and its calls into messages,
 // until the host says "stop" or has gone.
 //
-// Answered with one "reply": describe, check, reset_outputs.
+// Answered with one "reply": describe, check, reset_outputs, try_stage.
 // To a device: start, perform, cancel, stored, reconfigure, ping, stop.
 // From a device: started, event, report, health, trouble, log, answer, remember, reconfigured,
 // pong.

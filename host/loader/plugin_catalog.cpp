@@ -25,13 +25,17 @@ std::vector<fs::path> plugin_folders(const std::string& site) {
         (fs::is_directory(site, ignored) ? fs::path(site) : fs::path(site).parent_path()) /
         "plugins");
   }
-  const fs::path beside_program = fs::read_symlink("/proc/self/exe", ignored).parent_path();
-  folders.push_back(beside_program / "plugins");
-  folders.push_back(beside_program / PLUGINS_FROM_PROGRAM);
+  std::ranges::copy(own_plugin_folders(), std::back_inserter(folders));
   return folders;
 }
 
 }  // namespace
+
+std::vector<std::string> own_plugin_folders() {
+  std::error_code ignored;
+  const fs::path beside_program = fs::read_symlink("/proc/self/exe", ignored).parent_path();
+  return {beside_program / "plugins", beside_program / PLUGINS_FROM_PROGRAM};
+}
 
 PluginCatalog::PluginCatalog(const std::string& site) {
   size_t number = 0;

@@ -8,6 +8,9 @@
 
 namespace belfry {
 
+// Where this program's plugins would be: in a build tree, and in an installation.
+std::vector<std::string> own_plugin_folders();
+
 // The plugins that one site can use. Each is looked at only when a type is needed, and in a child
 // process, so that a device's libraries never enter the host.
 class PluginCatalog final : public Catalog {

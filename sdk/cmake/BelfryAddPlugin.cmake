@@ -15,3 +15,16 @@ function(belfry_add_plugin name)
     CXX_VISIBILITY_PRESET hidden
     VISIBILITY_INLINES_HIDDEN ON)
 endfunction()
+
+# belfry_test_plugin(NAME PACK site [CHECK argument...])
+#
+# Adds two tests: `belfry plugin check` with those arguments, and `belfry test` on the pack.
+function(belfry_test_plugin name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PACK" "CHECK")
+  cmake_path(ABSOLUTE_PATH arg_PACK)
+  add_test(NAME ${name}.conformance
+    COMMAND Belfry::belfry plugin check $<TARGET_FILE:${name}_plugin> ${arg_CHECK})
+  add_test(NAME ${name}.pack COMMAND Belfry::belfry test ${arg_PACK})
+  set_tests_properties(${name}.pack PROPERTIES
+    ENVIRONMENT "BELFRY_PLUGIN_PATH=$<TARGET_FILE_DIR:${name}_plugin>")
+endfunction()
