@@ -12,6 +12,7 @@
 #include "loader/plugin_catalog.hpp"
 #include "runtime/control.hpp"
 #include "runtime/devices.hpp"
+#include "runtime/service_manager.hpp"
 #include "runtime/stage_watch.hpp"
 #include "runtime/standby_feed.hpp"
 #include "runtime/state_folder.hpp"
@@ -29,7 +30,7 @@ class Runtime final : private Effects, private Control::Site {
     loop_.on_signals({SIGTERM, SIGINT, SIGHUP}, [this](int number) { signalled(number); });
     if (auto errors = start(); !errors.empty() || needs_pair()) return errors;
     malloc_trim(0);
-    loop_.post([] {});
+    loop_.post([this] { manager_.ready(); });
     loop_.run();
     journal_.note({}, "stopped");
     committer_.close();
@@ -115,6 +116,7 @@ class Runtime final : private Effects, private Control::Site {
     if (number == SIGHUP) {
       reload([](const Value&) {});
     } else if (!std::exchange(stopping_, true)) {
+      manager_.stopping();
       devices_.shut_down();
     }
   }
@@ -181,6 +183,7 @@ class Runtime final : private Effects, private Control::Site {
 
   void tick() {
     second_.fire_within(1s);
+    manager_.feed_watchdog();
     if (!listening_) listen();
     devices_.tick();
     if (clock_->downtime_unknown() && HostClock::read().synchronised) {
@@ -221,6 +224,7 @@ class Runtime final : private Effects, private Control::Site {
   bool listening_ = false;
   bool stopping_ = false;
   std::string listen_error_;
+  ServiceManager manager_;
   StateFolder folder_;
   Loop loop_{[this] { before_turn(); }, [this] { after_turn(); }};
   Journal journal_;

@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "language/spelling.hpp"
+#include "runtime/service_manager.hpp"
 
 namespace belfry {
 namespace {
@@ -25,6 +26,7 @@ constexpr int seconds_to_hang = 5;
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
   setenv(hung_rule_variable, rule.c_str(), 1);
+  ServiceManager::hand_over();
   // The plugins' processes die with the engine's thread, and the new program would not reap them.
   std::signal(SIGCHLD, SIG_IGN);
   execv("/proc/self/exe", arguments.data());
