@@ -16,6 +16,8 @@ struct Argument {
   Kind kind;
   const char* help;
   const char* value_name = "";
+
+  bool is_option() const { return name[0] == '-'; }
 };
 
 struct Command {
@@ -40,9 +42,14 @@ inline constexpr Argument state_argument{
     "--state", Argument::Kind::optional,
     "The site's state folder; by default $BELFRY_STATE, /var/lib/belfry or ~/.local/state/belfry",
     "DIR"};
+inline constexpr Argument json_argument{"--json", Argument::Kind::flag, "Print JSON"};
 inline constexpr Argument mode_argument{"--mode", Argument::Kind::optional,
                                         "live (the default) or drill", "MODE"};
 
+// The parser, the man page and the completions are all made from this.
+std::vector<Command> all_commands();
+
+Command init_command();
 Command run_command();
 Command check_command();
 Command test_command();
@@ -61,5 +68,8 @@ Command plugin_command();
 Command plugin_new_command();
 Command plugin_check_command();
 Command reset_outputs_command();
+Command schema_command();
+Command manual_command();
+Command completion_command();
 
 }  // namespace belfry

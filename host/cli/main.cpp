@@ -77,12 +77,7 @@ bool refuse_unknown_command(const CLI::App& group) {
 }
 
 int parse_and_run(int count, char** words) {
-  std::vector commands{
-      run_command(),    check_command(),      test_command(),         replay_command(),
-      emit_command(),   status_command(),     log_command(),          explain_command(),
-      ack_command(),    shelve_command(),     reload_command(),       plugins_command(),
-      plugin_command(), plugin_new_command(), plugin_check_command(), reset_outputs_command()};
-  for (const Command& more : {unshelve_command(), activity_command()}) commands.push_back(more);
+  std::vector<Command> commands = all_commands();
   CLI::App app("Turns a building's signals into the right actions: once, in order and on time.",
                "belfry");
   app.set_version_flag("--version", "belfry " BELFRY_VERSION);
@@ -93,7 +88,7 @@ int parse_and_run(int count, char** words) {
     CLI::App& group = name.size() == 1 ? app : *app.get_subcommand(std::string(name.front()));
     CLI::App& own = *group.add_subcommand(std::string(name.back()), command.help);
     if (command.run == nullptr) continue;
-    command.arguments.push_back({"--json", Argument::Kind::flag, "Print JSON"});
+    command.arguments.push_back(json_argument);
     for (const Argument& argument : command.arguments) declare(own, argument);
     runnable[&own] = &command;
   }
@@ -111,6 +106,18 @@ int parse_and_run(int count, char** words) {
 }
 
 }  // namespace
+
+std::vector<Command> all_commands() {
+  return {
+      init_command(),       run_command(),          check_command(),         test_command(),
+      replay_command(),     emit_command(),         status_command(),        log_command(),
+      explain_command(),    activity_command(),     ack_command(),           shelve_command(),
+      unshelve_command(),   reload_command(),       plugins_command(),       plugin_command(),
+      plugin_new_command(), plugin_check_command(), reset_outputs_command(), schema_command(),
+      manual_command(),     completion_command(),
+  };
+}
+
 }  // namespace belfry
 
 int main(int count, char** words) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "language/functions.hpp"
+#include "pack/packages.hpp"
 
 namespace belfry {
 
@@ -13,7 +14,11 @@ void Reader::refuse_name(const std::vector<std::string>& known, std::string_view
 
 void Reader::refuse_type(const std::vector<std::string>& known, const Node& type,
                          const char* what) const {
-  std::string message = unknown(what, type.value.text(), known);
+  const std::string package = package_with(type.value.text());
+  std::string message = package.empty()
+                            ? unknown(what, type.value.text(), known)
+                            : fmt::format("the {} `{}` needs the package {}; install it", what,
+                                          type.value.text(), package);
   for (const std::string& refusal : catalog.refusals()) message += " (" + refusal + ")";
   error(type, message);
 }

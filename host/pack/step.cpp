@@ -9,6 +9,7 @@
 #include "language/conform.hpp"
 #include "language/suggest.hpp"
 #include "language/syntax_error.hpp"
+#include "pack/survey.hpp"
 
 namespace belfry {
 namespace {
@@ -124,6 +125,8 @@ void read_details(Step& step, const Value& written) {
 }
 
 }  // namespace
+
+std::vector<std::string> step_key_names() { return names_of(step_keys); }
 
 Step::Step(const Value& written, bool in_test) {
   if (!written.is_object())

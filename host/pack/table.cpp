@@ -5,8 +5,18 @@
 #include "language/conform.hpp"
 #include "language/spelling.hpp"
 #include "language/suggest.hpp"
+#include "pack/survey.hpp"
 
 namespace belfry {
+namespace {
+
+const Node* find_typed(Table& table, const char* key, uint32_t type) {
+  const Node* found = table.find(key);
+  if (OptionSpec* spec = Survey::last_asked()) spec->type = type;
+  return found;
+}
+
+}  // namespace
 
 std::optional<std::string> text_of(const Node& node, std::string_view name,
                                    Diagnostics& diagnostics) {
@@ -29,6 +39,7 @@ std::optional<size_t> choice_of(const Node& node, std::string_view name,
 Table::Table(const Node& node, const char* what, Diagnostics& diagnostics)
     : node_(node), what_(what), diagnostics_(diagnostics) {
   asked_.reserve(16);
+  Survey::opened(what, node);
   if (node.value.is_object()) return;
   diagnostics.add(node.place, fmt::format("{} must be a table, not {}", what, kind_of(node.value)));
 }
@@ -51,11 +62,14 @@ std::vector<std::string> Table::hand_over() {
 
 const Node* Table::find(const char* key) {
   asked_.push_back(key);
-  return node_.find(key);
+  const Node* found = node_.find(key);
+  Survey::asked(what_, key, found);
+  return found;
 }
 
 const Node* Table::require(const char* key) {
   const Node* found = find(key);
+  if (OptionSpec* spec = Survey::last_asked()) spec->flags |= BELFRY_OPTION_REQUIRED;
   if (found == nullptr && node_.value.is_object())
     refuse(key, fmt::format("{} needs `{}`", what_, key));
   return found;
@@ -67,12 +81,12 @@ void Table::refuse(const char* key, std::string message) const {
 }
 
 std::optional<std::string> Table::text(const char* key) {
-  const Node* found = find(key);
+  const Node* found = find_typed(*this, key, BELFRY_TYPE_TEXT);
   return found != nullptr ? text_of(*found, key, diagnostics_) : std::nullopt;
 }
 
 std::optional<bool> Table::boolean(const char* key) {
-  const Node* found = find(key);
+  const Node* found = find_typed(*this, key, BELFRY_TYPE_BOOLEAN);
   if (found == nullptr) return std::nullopt;
   if (found->value.is_boolean()) return found->value.boolean();
   refuse(key, fmt::format("`{}` must be true or false, not {}", key, kind_of(found->value)));
@@ -80,7 +94,7 @@ std::optional<bool> Table::boolean(const char* key) {
 }
 
 std::optional<int64_t> Table::count(const char* key) {
-  const Node* found = find(key);
+  const Node* found = find_typed(*this, key, BELFRY_TYPE_INTEGER);
   if (found == nullptr) return std::nullopt;
   if (found->value.is_integer() && found->value.integer() >= 0) return found->value.integer();
   refuse(key, fmt::format("`{}` must be a whole number, 0 or more", key));
@@ -88,7 +102,7 @@ std::optional<int64_t> Table::count(const char* key) {
 }
 
 std::optional<Duration> Table::duration(const char* key) {
-  const Node* found = find(key);
+  const Node* found = find_typed(*this, key, BELFRY_TYPE_DURATION);
   if (found == nullptr) return std::nullopt;
   return attempt(diagnostics_, found->place, [&] { return parse_duration(found->value); });
 }
@@ -102,6 +116,7 @@ std::optional<Duration> Table::positive_duration(const char* key) {
 
 std::optional<size_t> Table::choice(const char* key, const std::vector<std::string>& choices) {
   const Node* found = find(key);
+  if (OptionSpec* spec = Survey::last_asked()) spec->choices = choices;
   return found != nullptr ? choice_of(*found, key, choices, diagnostics_) : std::nullopt;
 }
 
