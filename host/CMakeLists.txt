@@ -2,7 +2,6 @@ set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS json)
 find_package(fmt REQUIRED)
 find_package(SQLite3 REQUIRED)
-pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 
 # belfry_add_layer(NAME SOURCES file... [ABOVE layer...] [LIBRARIES library...])
 #

@@ -2,4 +2,4 @@ belfry_add_layer(language
   SOURCES conform.cpp declarations.cpp expression.cpp expression_parser.cpp functions.cpp
     json_reader.cpp operators.cpp pattern.cpp pattern_index.cpp spelling.cpp suggest.cpp
     template.cpp time_zone.cpp trigger.cpp
-  LIBRARIES Boost::json PkgConfig::re2 cctz)
+  LIBRARIES Boost::json re2 cctz)
