@@ -4,6 +4,7 @@
 
 #include "language/functions.hpp"
 #include "pack/packages.hpp"
+#include "pack/survey.hpp"
 
 namespace belfry {
 
@@ -141,6 +142,7 @@ Key Reader::key_for(const Node* given, const std::vector<const Pattern*>& patter
 
 Value Reader::conform(const Node& node, const Value& given, const Options& options,
                       Conformer conformer) {
+  Survey::conformed(node, options);
   conformer.folder = folder_of(node).text();
   conformer.files_must_exist = !sources.is_stored_copy();
   Value prepared = conformer.table(given, options);

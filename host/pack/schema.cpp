@@ -15,6 +15,7 @@ namespace {
 constexpr const char* specimen = R"(
 device.a.defaults.fallback = {}
 stage.a = {}
+standby = {}
 secret.a = {}
 timer.a = {}
 rota.a = {}

@@ -32,6 +32,15 @@ void Survey::asked(const char* table, const char* key, const Node* found) {
     current->holders_[&child] = {asked, found->value.is_list() ? Holds::list : Holds::by_name};
 }
 
+void Survey::conformed(const Node& node, const Options& options) {
+  if (current == nullptr) return;
+  const auto holder = current->holders_.find(&node);
+  if (holder == current->holders_.end()) return;
+  OptionSpec& spec = holder->second.first->spec;
+  spec.type = BELFRY_TYPE_TABLE;
+  spec.members = options;
+}
+
 OptionSpec* Survey::last_asked() { return current != nullptr ? &current->last_->spec : nullptr; }
 
 }  // namespace belfry

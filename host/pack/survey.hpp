@@ -30,6 +30,8 @@ class Survey {
   // Each does nothing unless there is a survey.
   static void opened(const char* table, const Node& node);
   static void asked(const char* table, const char* key, const Node* found);
+  // For a table that is checked against declarations, as a plugin's is.
+  static void conformed(const Node& node, const Options& options);
   // The declaration of the key that was asked for last, to say more about it; or null.
   static OptionSpec* last_asked();
 

@@ -13,7 +13,9 @@ class ServiceManager {
  public:
   // Takes NOTIFY_SOCKET out of the environment, so make it before any thread or child.
   ServiceManager();
-  // Puts it back, for the belfry that is about to take this process over.
+  ServiceManager(const ServiceManager&) = delete;
+  ~ServiceManager() { hand_over(); }
+  // Puts it back, for a belfry that is about to take this process over.
   static void hand_over();
 
   void ready() const { tell("READY=1"); }

@@ -70,6 +70,7 @@ TEST(Schema, FindsTypicalMistakesAndNamesThem) {
       {alarm + "raise = { on = 'b', four = '1m' }", "four"},
       {alarm + "raise = 'b'\nsteps = [{ after = '1m' }]", "'do' is a required"},
       {"[[situation]]\nid = 'a'\ndetect.all = [{ not = { on = 'b', withn = '1s' } }]", "withn"},
+      {"[standby]\naddress = 'a'\nhosts = ['b', 'c']\nkey = 'd'\nprot = 1", "prot"},
       {"[timer.a]\nevry = '1m'", "evry"},
       {"[[test]]\nsteps = [{ singal = 'a' }]", "singal"},
   };
