@@ -3,7 +3,8 @@ belfry_add_layer(engine ABOVE language
     alarms/alarm.cpp alarms/alarm_instance.cpp alarms/alarm_response.cpp alarms/alarms.cpp
     base/events.cpp base/ledger.cpp base/overflow.cpp base/timers.cpp
     rules/marks.cpp rules/rules.cpp rules/stage.cpp
-    runs/action.cpp runs/built_ins.cpp runs/delivery.cpp runs/firing.cpp runs/job.cpp
+    runs/action.cpp runs/alarm_order.cpp
+    runs/built_ins.cpp runs/delivery.cpp runs/firing.cpp runs/job.cpp
     runs/outputs.cpp runs/run.cpp runs/runs.cpp
     site/bells.cpp site/points.cpp site/sightings.cpp
     situations/detector.cpp situations/progress.cpp situations/situation.cpp

@@ -59,6 +59,7 @@ struct Core final : World {
   Marks marks{*this};
   Deliveries deliveries;
   Outputs outputs{*this};
+  AlarmOrder alarm_order{timers};
   Runs runs{*this};
   Rules rules{*this};
   Alarms alarms{*this};

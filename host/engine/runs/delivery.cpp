@@ -52,11 +52,8 @@ void Delivery::claim_subject() {
 // An `on_clear` comes after the steps that it waits for, but must not undo what began later.
 void Delivery::replace_parked(const std::string& subject) {
   auto& parked = core().deliveries.parked_by_subject;
-  for (auto it = parked.lower_bound({subject, 0});
-       it != parked.end() && it->first.first == subject;) {
-    Delivery& other = *(it++)->second;
-    if (other.firing().id() < firing().id()) other.replaced();
-  }
+  const auto later = parked.lower_bound({subject, firing().id(), 0});
+  for (auto it = parked.lower_bound({subject, 0, 0}); it != later;) (it++)->second->replaced();
 }
 
 // An attempt under way is left to end. Otherwise the older run goes on, after the newer one.
@@ -75,9 +72,9 @@ void Delivery::enter(State state) {
   const auto has_attempt = [](State it) { return it == State::queued || it == State::under_way; };
   if (state_ == State::waiting) all.waiting_by_device[action().device].erase(id_);
   if (state == State::waiting) all.waiting_by_device[action().device][id_] = this;
-  if (state_ == State::parked) all.parked_by_subject.erase({subject(), id_});
+  if (state_ == State::parked) all.parked_by_subject.erase({subject(), firing().id(), id_});
   if (state == State::parked && !action().replaces_by.empty())
-    all.parked_by_subject[{subject(), id_}] = this;
+    all.parked_by_subject[{subject(), firing().id(), id_}] = this;
   if (has_attempt(state_) && !has_attempt(state)) all.by_attempt.erase(attempt_id_);
   if (has_attempt(state) && !has_attempt(state_)) {
     attempt_id_ = core().ledger.next_id();
@@ -103,10 +100,14 @@ void Delivery::request() {
   enter(State::queued);
   const Value pulse =
       action.is_pulse ? Value::object({{"output", with_["output"]}, {"value", true}}) : Value();
-  core().effects.request({attempt_id_, action.device,
-                          action.is_pulse ? std::string_view("set") : action.operation,
-                          action.is_pulse ? pulse : with_, action.folder, firing().rule.priority,
-                          firing().scope.mode, action.safe_to_repeat, began_, id_, left});
+  // A crash must not leave an output on whose name only memory had, so that waits to be stored.
+  const bool must_be_stored =
+      firing().purpose.kind == Purpose::Kind::hold && attempts_ == 0 && with_["value"].boolean() &&
+      !core().outputs.is_named_by_hold(action.device, with_["output"].text());
+  core().effects.request(
+      {attempt_id_, action.device, action.is_pulse ? std::string_view("set") : action.operation,
+       action.is_pulse ? pulse : with_, action.folder, firing().rule.priority, firing().scope.mode,
+       action.safe_to_repeat && !must_be_stored, began_, id_, left});
   if (state_ == State::queued) timer_.set(expires_at());
 }
 

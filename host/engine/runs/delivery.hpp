@@ -85,7 +85,8 @@ struct Deliveries {
   std::unordered_map<AttemptId, Delivery*> by_attempt;
   TextMap<std::map<uint64_t, Delivery*>> waiting_by_device;  // oldest first
   TextMap<Delivery*> newest_by_subject;                      // of operations that replace
-  std::map<std::pair<std::string, uint64_t>, Delivery*> parked_by_subject;
+  // Then by the firing's id and the delivery's.
+  std::map<std::tuple<std::string, uint64_t, uint64_t>, Delivery*> parked_by_subject;
 
   static std::string subject(Mode mode, std::string_view device, std::string_view operation,
                              std::string_view name);

@@ -17,7 +17,7 @@ void Firing::start(const SharedScript& script, Chain chain) {
 
 void Firing::run_ended() {
   touch();
-  core.runs.wake_on_clear(*this);
+  core.alarm_order.moved_on(*this);
   if (!ended()) return;
   if (used_a_device && !may_have_reached_someone) {
     for (const MarkWrite& write : purpose.marks) core.marks.take_back(write, scope.mode);

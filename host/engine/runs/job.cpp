@@ -35,8 +35,9 @@ void Job::begin(const Value& with) {
   run.firing.used_a_device = true;
   holds_up_run_ = !action.background;
   if (refused(with)) return;
-  parked_ = core.runs.must_wait_for_steps(run.firing, action.device);
+  parked_ = core.alarm_order.must_wait(run.firing, action.device);
   if (parked_) {
+    core.alarm_order.park(run.firing, action.device);
     for (Delivery& delivery : deliveries) delivery.park();
   } else {
     send();
@@ -75,7 +76,7 @@ void Job::send() {
 }
 
 void Job::unpark() {
-  if (!parked_ || ended_ || run.firing.core.runs.must_wait_for_steps(run.firing, action.device))
+  if (!parked_ || ended_ || run.firing.core.alarm_order.must_wait(run.firing, action.device))
     return;
   parked_ = false;
   run.firing.touch();
@@ -145,6 +146,7 @@ void Job::restore(const Value& saved) {
   error_ = saved["error"].string();
   holds_up_run_ = saved["holds_up_run"].boolean();
   parked_ = saved["parked"].boolean();
+  if (parked_) run.firing.core.alarm_order.park(run.firing, action.device);
   for (const Value& delivery : saved["deliveries"].items()) {
     deliveries.emplace_back(*this, delivery["with"]).restore(delivery);
   }

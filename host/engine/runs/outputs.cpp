@@ -86,6 +86,11 @@ bool Outputs::would_release(const Action& action, const Value& with) const {
   return output != nullptr && output->holders > 0;
 }
 
+bool Outputs::is_named_by_hold(std::string_view device, std::string_view line) const {
+  const Output* output = find_in(outputs_, name_of(device, line));
+  return output != nullptr && output->named_by_hold;
+}
+
 void Outputs::renew_hold(std::string_view device, std::string_view line) {
   const Output* output = find_in(outputs_, name_of(device, line));
   if (output != nullptr && output->holders > 0 && output->sent_on)

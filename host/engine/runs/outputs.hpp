@@ -21,6 +21,8 @@ class Outputs {
   void remove_holder(const std::string& name, const Identity& alarm);
   void send_changes(const Chain& chain);
   bool would_release(const Action& action, const Value& with) const;
+  // Whether the pack names it, so that each start sends it its value whatever was stored.
+  bool is_named_by_hold(std::string_view device, std::string_view line) const;
   // A rule's `set` has failed, and it may have replaced the hold's own.
   void renew_hold(std::string_view device, std::string_view line);
   void device_returned(std::string_view device);

@@ -49,7 +49,7 @@ void Run::advance() {
   if (ended_) {
     firing.run_ended();
   } else {
-    firing.core.runs.wake_on_clear(firing);
+    firing.core.alarm_order.moved_on(firing);
   }
 }
 

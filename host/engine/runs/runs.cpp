@@ -1,7 +1,5 @@
 #include "engine/runs/runs.hpp"
 
-#include <ranges>
-
 #include "engine/base/room.hpp"
 #include "engine/core.hpp"
 
@@ -11,16 +9,7 @@ namespace {
 // An `on_clear` can clear another alarm, whose own does the same.
 constexpr int deepest_nesting = 32;
 
-// The firings with one label, for as long as none begins or ends.
-template <class Index>
-auto view_of(const Index& index, std::string_view label) {
-  return std::views::values(
-      std::ranges::subrange(index.lower_bound({label, 0}), index.upper_bound({label, UINT64_MAX})));
-}
-
 }  // namespace
-
-Runs::Runs(Core& core) : core_(core), unparker_(core.timers, this, Calls<&Runs::unpark>()) {}
 
 void Runs::launch(const Identity& rule, const SharedScript& script, Scope scope, Chain chain,
                   Purpose purpose) {
@@ -58,28 +47,17 @@ Firing& Runs::add(const Identity& rule, OfRule& of_rule, Scope scope, Purpose pu
 
 void Runs::enrol(Firing& firing, OfRule& of_rule) {
   if (of_rule.by_signal) (*of_rule.by_signal)[{firing.scope.signal.text(), firing.id()}] = &firing;
-  if (firing.purpose.instance.is_null()) return;
-  const std::pair label(firing.purpose.instance.text(), firing.id());
-  by_instance_[label] = &firing;
-  if (firing.purpose.kind == Purpose::Kind::on_clear) on_clear_by_instance_[label] = &firing;
+  core_.alarm_order.add(firing);
 }
 
 void Runs::retire(Firing& firing) {
   OfRule& mine = of_rule(firing.rule.id.text());
   if (mine.by_signal) mine.by_signal->erase({firing.scope.signal.text(), firing.id()});
-  if (!firing.purpose.instance.is_null()) {
-    by_instance_.erase({firing.purpose.instance.text(), firing.id()});
-    on_clear_by_instance_.erase({firing.purpose.instance.text(), firing.id()});
-  }
+  core_.alarm_order.remove(firing);
   retired_.splice(retired_.end(), mine.firings[firing.scope.mode], firing.place);
 }
 
 void Runs::sweep() { retired_.clear(); }
-
-std::vector<Firing*> Runs::labelled(const Index& index, std::string_view label) {
-  const auto found = view_of(index, label);
-  return {found.begin(), found.end()};
-}
 
 void Runs::cancel(std::string_view rule, const Value& signal, const Run& asker) {
   OfRule* theirs = find_boxed(by_rule_, rule);
@@ -94,7 +72,9 @@ void Runs::cancel(std::string_view rule, const Value& signal, const Run& asker) 
         for (Firing& firing : theirs->firings[mode]) enrol(firing, *theirs);
       }
     }
-    firings = labelled(*theirs->by_signal, signal.text());
+    const auto last = theirs->by_signal->upper_bound({signal.text(), UINT64_MAX});
+    for (auto it = theirs->by_signal->lower_bound({signal.text(), 0}); it != last; ++it)
+      firings.push_back(it->second);
   }
   for (Firing* firing : firings) {
     if (firing->scope.mode != asker.firing.scope.mode || firing->purpose.is_engines_own()) continue;
@@ -105,37 +85,9 @@ void Runs::cancel(std::string_view rule, const Value& signal, const Run& asker) 
 }
 
 void Runs::cancel_of_instance(std::string_view instance, Mode mode) {
-  for (Firing* firing : labelled(by_instance_, instance)) {
+  for (Firing* firing : core_.alarm_order.firings_of(instance)) {
     if (firing->scope.mode != mode) continue;
     for (Run& run : firing->runs) run.cancel();
-  }
-}
-
-bool Runs::must_wait_for_steps(const Firing& firing, std::string_view device) const {
-  if (firing.purpose.kind != Purpose::Kind::on_clear) return false;
-  const auto holds_up = [&](const Firing* step) {
-    return step->id() < firing.id() && step->scope.mode == firing.scope.mode &&
-           step->purpose.kind == Purpose::Kind::ordinary &&
-           std::ranges::any_of(step->runs, [&](const Run& run) { return run.has_work_on(device); });
-  };
-  return std::ranges::any_of(view_of(by_instance_, firing.purpose.instance.text()), holds_up);
-}
-
-void Runs::wake_on_clear(const Firing& firing) {
-  const Purpose& purpose = firing.purpose;
-  if (purpose.instance.is_null() || purpose.kind != Purpose::Kind::ordinary) return;
-  if (view_of(on_clear_by_instance_, purpose.instance.text()).empty()) return;
-  instances_to_unpark_.insert(purpose.instance.string());
-  if (!unparker_.armed()) unparker_.set_after(0ms);
-}
-
-void Runs::unpark() {
-  for (const std::string& instance : std::exchange(instances_to_unpark_, {})) {
-    for (Firing* firing : labelled(on_clear_by_instance_, instance)) {
-      for (Run& run : firing->runs) {
-        for (Job& job : run.jobs) job.unpark();
-      }
-    }
   }
 }
 

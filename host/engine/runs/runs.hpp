@@ -2,16 +2,15 @@
 
 #include <list>
 #include <map>
-#include <set>
 
-#include "engine/runs/firing.hpp"
+#include "engine/runs/alarm_order.hpp"
 
 namespace belfry {
 
 // Every firing that has not finished.
 class Runs {
  public:
-  explicit Runs(Core& core);
+  explicit Runs(Core& core) : core_(core) {}
 
   // Writes the marks in `purpose` and runs `script`, which may be null. At the rule's limit of
   // runs it does neither.
@@ -21,10 +20,6 @@ class Runs {
   // The `cancel` action, made by `asker`. `signal` may be null.
   void cancel(std::string_view rule, const Value& signal, const Run& asker);
   void cancel_of_instance(std::string_view instance, Mode mode);
-
-  bool must_wait_for_steps(const Firing& firing, std::string_view device) const;
-  // `firing` has moved on, and so may no longer hold up its alarm's `on_clear`.
-  void wake_on_clear(const Firing& firing);
 
   void retire(Firing& firing);
   // Destroys what has retired. Nothing of theirs may be on the call stack.
@@ -46,19 +41,13 @@ class Runs {
     uint64_t launches = 0;
   };
 
-  static std::vector<Firing*> labelled(const Index& index, std::string_view label);
   Firing& add(const Identity& rule, OfRule& of_rule, Scope scope, Purpose purpose);
   void enrol(Firing& firing, OfRule& of_rule);
   OfRule& of_rule(std::string_view rule);
-  void unpark();
 
   Core& core_;
   FlatMap<std::string, OfRule> by_rule_;
-  Index by_instance_;
-  Index on_clear_by_instance_;
   std::list<Firing> retired_;
-  std::set<std::string> instances_to_unpark_;
-  Timer unparker_;
   int nesting_ = 0;
 };
 
