@@ -40,10 +40,11 @@ HostClock::HostClock(const Value& saved, Reading now) : last_(std::move(now)) {
   const bool same_boot = saved["boot"] == last_.boot;
   const bool by_wall = !same_boot || saved["downtime_unknown"].boolean();
   if (same_boot) downtime_ = last_.since_boot - Duration(saved["since_boot"].integer());
-  if (by_wall)
-    downtime_ = std::max(downtime_, last_.wall - WallTime(Duration(saved["wall"].integer())));
+  const Duration wall_gap = last_.wall - WallTime(Duration(saved["wall"].integer()));
+  if (by_wall) downtime_ = std::max(downtime_, wall_gap);
   downtime_ = std::max(downtime_, 0ms);
   downtime_unknown_ = by_wall && !last_.synchronised;
+  if (downtime_unknown_) behind_ = downtime_ - wall_gap;
 }
 
 void HostClock::prepare(Engine::Start& start) const {
@@ -64,9 +65,12 @@ std::string HostClock::advance(Engine& engine, Duration since_boot, WallTime wal
   const Duration step = wall - last_.wall;
   if (std::chrono::abs(step) < smallest_step) return "";
   last_.wall = wall;
-  if (downtime_unknown_ && step > 0ms) {
-    engine.skip(step, wall);
-    return "the clock was set by " + describe(step) + ", which counts as downtime";
+  const Duration downtime = step - behind_;
+  if (step > 0ms) behind_ = std::max(-downtime, 0ms);
+  if (downtime_unknown_ && downtime > 0ms) {
+    engine.skip(downtime, wall);
+    return "the clock was set by " + describe(step) + ", of which " + describe(downtime) +
+           " counts as downtime";
   }
   engine.set_wall(wall);
   return "the clock was set by " + describe(step);
@@ -74,13 +78,14 @@ std::string HostClock::advance(Engine& engine, Duration since_boot, WallTime wal
 
 void HostClock::was_synchronised(Engine& engine) {
   downtime_unknown_ = false;
+  behind_ = {};
   engine.downtime_is_known();
 }
 
 Value HostClock::save() const {
   return Value::object({{"boot", last_.boot},
                         {"since_boot", last_.since_boot.count()},
-                        {"wall", last_.wall.time_since_epoch().count()},
+                        {"wall", (last_.wall + behind_).time_since_epoch().count()},
                         {"downtime_unknown", downtime_unknown_}});
 }
 

@@ -36,6 +36,7 @@ class HostClock {
  private:
   Reading last_;
   Duration downtime_{};
+  Duration behind_{};  // how far a stale clock is from even the last time that belfry knew of
   bool downtime_unknown_ = false;
 };
 

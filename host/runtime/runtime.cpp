@@ -16,6 +16,7 @@
 #include "runtime/stage_watch.hpp"
 #include "runtime/standby_feed.hpp"
 #include "runtime/state_folder.hpp"
+#include "runtime/stop_at_once.hpp"
 
 namespace belfry {
 namespace {
@@ -48,8 +49,10 @@ class Runtime final : private Effects, private Control::Site {
     Stored stored = committer_.read();
     sources_ = stored.settings["pack"];
     journal_bytes_ = stored.settings["journal_bytes"].integer();
+    std::optional<StopAtOnce> while_loading(std::in_place);
     Loaded loaded = load(sources_);
     const Loaded refused = loaded.pack ? Loaded() : std::exchange(loaded, load_last_good());
+    while_loading.reset();
     if (!loaded.pack) return refused.errors;
     standby_ = loaded.pack->standby;
     if (needs_pair()) return {};
@@ -194,7 +197,10 @@ class Runtime final : private Effects, private Control::Site {
 
   void before_turn() {
     const std::string oddity = clock_->advance(engine_, HostClock::since_boot(), HostClock::wall());
-    if (!oddity.empty()) journal_.note({}, oddity);
+    if (oddity.empty()) return;
+    journal_.note({}, oddity);
+    // Otherwise the next boot would take a step for downtime.
+    committer_.put("clock", clock_->save(), true);
   }
 
   void after_turn() {

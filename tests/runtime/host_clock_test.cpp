@@ -82,6 +82,13 @@ TEST_F(Clocks, OnAStaleClockTheStepCountsAsDowntimeAndNothingUnsafeFires) {
               testing::ElementsAre(testing::HasSubstr("the clock is not yet set")));
 }
 
+TEST_F(Clocks, WhatAStaleClockHadFallenBehindIsNoDowntime) {
+  Boot second = first.then({"second boot", 5s, WallTime(), false});
+  Boot third = second.then({"second boot", 5s, WallTime(), false});
+  third.clock.advance(third.engine, 5s, noon + 2min);
+  EXPECT_EQ(third.engine.now() - first.engine.now(), 2min);
+}
+
 TEST_F(Clocks, ALaterStepMovesOnlyTheWallClock) {
   const Duration before = first.engine.now();
   EXPECT_EQ(first.clock.advance(first.engine, 61s, noon + 2h + 1s), "the clock was set by 2h");

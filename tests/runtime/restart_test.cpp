@@ -207,6 +207,15 @@ TEST(Stop, DoesNotWaitForAReload) {
   EXPECT_EQ(site.journal("note").back()["text"], "stopped");
 }
 
+TEST(Stop, DoesNotWaitForTheFirstReadingOfThePack) {
+  const Folder folder;
+  ASSERT_EQ(mkfifo(folder.path("site.toml").c_str(), 0600), 0);
+  Process site(belfry_command({"run", folder.path("site.toml"), "--state", folder.path("state")}));
+  const std::ofstream slow(folder.path("site.toml"));
+  site.signal(SIGTERM);
+  EXPECT_EQ(site.wait(), 0);
+}
+
 TEST(Start, AControlSocketThatCannotBeMadeIsTriedAgain) {
   const Folder folder;
   const std::string obstacle = folder.path("state/control.sock");
