@@ -5,8 +5,15 @@
 namespace belfry {
 namespace {
 
-// The ledger's ids start above this.
-constexpr uint64_t clocks_record = 0;
+
+Record clocks_of(Core& core, Duration last_full_commit) {
+  return {clocks_record, Value::object({{"kind", "clocks"},
+                                        {"steady", core.timers.now().count()},
+                                        {"watched", core.timers.now(Clock::watched).count()},
+                                        {"last_full_commit", last_full_commit.count()},
+                                        {"next_event", core.events.next_id()},
+                                        {"next_id", core.ledger.next_id()}})};
+}
 
 }  // namespace
 
@@ -140,15 +147,15 @@ bool Engine::has_lazy_changes() const {
 
 std::vector<Record> Engine::take_changes(bool full) {
   std::vector<Record> changes = core_->ledger.take_changes(full);
-  const Duration watched = core_->timers.now(Clock::watched);
-  if (!core_->ledger.has_lazy_changes()) last_full_commit_ = watched;
-  changes.push_back({clocks_record, Value::object({{"kind", "clocks"},
-                                                   {"steady", now().count()},
-                                                   {"watched", watched.count()},
-                                                   {"last_full_commit", last_full_commit_.count()},
-                                                   {"next_event", core_->events.next_id()},
-                                                   {"next_id", core_->ledger.next_id()}})});
+  if (!core_->ledger.has_lazy_changes()) last_full_commit_ = core_->timers.now(Clock::watched);
+  changes.push_back(clocks_of(*core_, last_full_commit_));
   return changes;
+}
+
+std::vector<Record> Engine::whole_state() {
+  std::vector<Record> records = core_->ledger.unchanged();
+  records.push_back(clocks_of(*core_, last_full_commit_));
+  return records;
 }
 
 Value Engine::status(std::string_view part, size_t most) {

@@ -79,6 +79,8 @@ class Engine {
   bool has_lazy_changes() const;
   // What has changed since the last call. Stored together, the records are a consistent state.
   std::vector<Record> take_changes(bool full);
+  // Straight after `take_changes(true)`: every record, changed or not.
+  std::vector<Record> whole_state();
 
   // One member of the control socket's `status`, with at most that many items; null if the engine
   // has none of that name.

@@ -8,6 +8,14 @@ namespace {
 // Leaves room within the promised 50 ms for the write itself.
 constexpr Duration state_window = 33ms;
 constexpr Duration journal_window = 250ms;
+// Damage that no write runs into must be found while memory still has the state.
+constexpr int minutes_between_verifying = 60;
+
+Batch verifying() {
+  Batch batch;
+  batch.verify = true;
+  return batch;
+}
 
 }  // namespace
 
@@ -15,6 +23,7 @@ Committer::Committer(Loop& loop, Engine& engine, Journal& journal, const std::st
     : loop_(loop),
       engine_(engine),
       journal_(journal),
+      minutes_to_verify_(minutes_between_verifying),
       soon_(loop, [this] { commit(false); }),
       minute_(loop, [this] { minute_passed(); }),
       store_(folder, [this](Store::Progress progress) {
@@ -26,6 +35,7 @@ Committer::Committer(Loop& loop, Engine& engine, Journal& journal, const std::st
 Stored Committer::read() {
   std::string damage;
   Stored stored = store_.read(damage);
+  committed_settings_ = stored.settings;
   journal_.continue_after(stored.last_journal_id);
   if (!damage.empty()) journal_.error({}, damage);
   return stored;
@@ -53,6 +63,21 @@ void Committer::schedule() {
 void Committer::minute_passed() {
   minute_.fire_within(1min);
   if (unsynced_ || engine_.has_lazy_changes() || !lazy_settings_.empty()) commit(true);
+  if (--minutes_to_verify_ > 0) return;
+  minutes_to_verify_ = minutes_between_verifying;
+  store_.submit(verifying());
+}
+
+void Committer::close() {
+  commit(true);
+  store_.submit(verifying());
+  store_.close([this] { return whole(); });
+}
+
+Batch Committer::whole() const {
+  Batch batch{{}, committed_settings_, {}, true, 0};
+  for (Record& record : engine_.whole_state()) batch.state[record.id] = std::move(record.body);
+  return batch;
 }
 
 void Committer::commit(bool full) {
@@ -67,6 +92,7 @@ void Committer::commit(bool full) {
     batch.settings = std::exchange(settings_, {});
     batch.settings.merge(std::exchange(lazy_settings_, {}));
     batch.settings["clock"] = clock_->save();
+    for (const auto& [name, value] : batch.settings) committed_settings_[name] = value;
     if (copy_) copy_(batch);
   }
   unsynced_ = !batch.sync && (unsynced_ || !batch.journal.empty());
@@ -82,7 +108,11 @@ void Committer::commit(bool full) {
 
 void Committer::progressed(const Store::Progress& progress) {
   const bool stored = progress.failure.empty();
-  if (!progress.damage.empty()) journal_.error({}, progress.damage);
+  if (!progress.damage.empty()) {
+    journal_.error({}, progress.damage + "; belfry writes its state afresh from memory");
+    commit(true);
+    store_.submit(whole());
+  }
   if (progress.journal_lines_dropped != 0)
     engine_.shed("unwritten lines", "the journal", progress.journal_lines_dropped);
   if (stored != std::exchange(failure_, progress.failure).empty()) {

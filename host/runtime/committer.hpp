@@ -36,16 +36,15 @@ class Committer {
   // After each turn of the loop.
   void schedule();
   // Commits everything, and waits for the store's last try at it.
-  void close() {
-    commit(true);
-    store_.close();
-  }
+  void close();
   // Empty while the disk works.
   const std::string& failure() const { return failure_; }
 
  private:
   void wait(Callback callback, bool sync);
   void commit(bool full);
+  // Straight after a full commit: every record and setting.
+  Batch whole() const;
   void minute_passed();
   void progressed(const Store::Progress& progress);
 
@@ -53,11 +52,13 @@ class Committer {
   Engine& engine_;
   Journal& journal_;
   const HostClock* clock_ = nullptr;
+  std::map<std::string, Value> committed_settings_;
   std::map<std::string, Value> settings_;
   std::map<std::string, Value> lazy_settings_;
   std::vector<Callback> for_next_batch_;
   bool sync_wanted_ = false;
   bool unsynced_ = false;
+  int minutes_to_verify_;
   std::deque<std::pair<uint64_t, Callback>> waiting_;
   std::string failure_;
   std::function<void(const Batch&)> copy_;

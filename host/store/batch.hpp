@@ -43,6 +43,10 @@ struct Batch {
   std::map<std::string, Value> settings;  // the host's own
   std::vector<JournalLine> journal;
   bool sync = false;  // it must survive a power cut
+  // `state` has every record from this id up, so the file's others there are erased. With 0, it is
+  // the whole state.
+  uint64_t whole_from = INT64_MAX;
+  bool verify = false;  // read the state back afterwards
 };
 
 struct Stored {

@@ -7,8 +7,10 @@ namespace {
 
 void check(int result, sqlite3* connection) {
   if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE) return;
+  // Our statements are fixed, so one that makes no sense has met a garbled schema.
+  const bool garbled = result == SQLITE_ERROR || result == SQLITE_CONSTRAINT;
   throw DatabaseError(sqlite3_errmsg(connection),
-                      result == SQLITE_CORRUPT || result == SQLITE_NOTADB);
+                      garbled || result == SQLITE_CORRUPT || result == SQLITE_NOTADB);
 }
 
 }  // namespace
@@ -43,11 +45,16 @@ void Database::Close::operator()(sqlite3_stmt* statement) const { sqlite3_finali
 
 Database::Database(const std::string& file, bool create) {
   sqlite3* connection = nullptr;
-  const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0);
+  const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI |
+                    (create ? SQLITE_OPEN_CREATE : 0);
   const int result = sqlite3_open_v2(file.c_str(), &connection, flags, nullptr);
   connection_.reset(connection);
   check(result, connection);
   sqlite3_busy_timeout(connection, 5000);
+}
+
+void Database::tidy_on_close(bool tidy) {
+  sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, tidy ? 0 : 1, nullptr);
 }
 
 void Database::run_script(const std::string& sql) {

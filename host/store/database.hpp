@@ -45,6 +45,8 @@ class Database {
   Database(const std::string& file, bool create);
 
   sqlite3* connection() const { return connection_.get(); }
+  // Closing usually moves the log into the file, and deletes it.
+  void tidy_on_close(bool tidy);
 
   // Several statements, with no parameters.
   void run_script(const std::string& sql);

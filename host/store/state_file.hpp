@@ -5,31 +5,44 @@
 
 #include "store/batch.hpp"
 #include "store/database.hpp"
+#include "store/disk_room.hpp"
 
 namespace belfry {
 
 // The SQLite file and its schema. Everything throws DatabaseError.
 class StateFile {
  public:
-  static constexpr int64_t format_version = 1;
+  static constexpr int64_t format_version = 2;
 
   static std::string path_in(const std::string& folder) { return folder + "/state.db"; }
   // Works on a full disk too. A file from a newer belfry throws std::runtime_error.
   static Stored read(const std::string& folder, bool with_journal = true);
-  // Renames the file, whole, and returns its new name.
+  // Adds what can be read of a damaged file to `batch`. Returns whether that is all of its state.
+  static bool salvage(const std::string& file, Batch& batch);
+  // Renames the file, whole, and returns its new name; or the old, if the disk will not have it.
   static std::string set_aside(const std::string& folder);
 
-  // Makes the file if there is none.
+  // Makes the file if there is none, and brings one of an earlier format up to date.
   explicit StateFile(const std::string& folder);
 
-  void write(const Batch& batch);
+  // Returns how many journal lines the disk had no room for. After a failure the file must be
+  // opened afresh.
+  size_t write(const Batch& batch);
 
  private:
-  void append(const JournalLine& line);
-  void trim(size_t section, WallTime now);
+  using Sizes = std::array<int64_t, journal_sections.size()>;
 
+  void write_state(const Batch& batch);
+  size_t write_journal(const std::vector<JournalLine>& lines, int64_t most_bytes);
+  void append(const JournalLine& line);
+  void trim(size_t section, int64_t most_bytes, WallTime oldest);
+  void shrink_journal(int64_t largest_file);
+
+  std::string path_;
   Database database_;
-  std::array<int64_t, journal_sections.size()> bytes_written_{};
+  std::array<uint64_t, 2> inodes_{};  // of the file and its log
+  int64_t log_size_ = 0;
+  Sizes bytes_written_{};
   std::array<std::string, journal_sections.size()> inserts_;
   int64_t routine_bytes_ = 0;  // the site's own limit, if it has one
   bool syncing_ = true;

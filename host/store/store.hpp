@@ -17,7 +17,8 @@ class Store {
   struct Progress {
     uint64_t through = 0;  // every batch up to this number has been tried
     std::string failure;   // empty if they are all on disk
-    std::string damage;    // set once, when a damaged file has been set aside
+    // Set once, when a damaged file has been set aside. The new one then needs a whole batch.
+    std::string damage;
     uint64_t journal_lines_dropped = 0;
   };
 
@@ -29,23 +30,25 @@ class Store {
   Stored read(std::string& damage);
   // Returns the batch's number.
   uint64_t submit(Batch batch);
-  // Makes a last try at what is still unwritten.
-  void close();
+  // Makes a last try at what is still unwritten. If that finds the file damaged, it is replaced
+  // with what `whole` gives.
+  void close(const std::function<Batch()>& whole = {});
 
  private:
   void merge(Batch& into, Batch later);
   void serve();
   void write(Batch& batch, Progress& progress);
-  void replace_damaged_file(Batch& batch, Progress& progress, std::string_view cause);
 
   std::string folder_;
   std::function<void(Progress)> report_;
   std::optional<StateFile> file_;
+  bool needs_whole_ = false;
 
   std::mutex mutex_;
   std::condition_variable wake_;
   Batch waiting_;
   size_t waiting_bytes_ = 0;
+  uint64_t fresh_from_ = INT64_MAX;  // no record from this id up has gone to the file
   uint64_t submitted_ = 0;
   uint64_t dropped_ = 0;
   bool stopping_ = false;

@@ -13,6 +13,7 @@ void Durable::adopt(const Record& record) {
   if (stored_) ledger_.erased_.push_back(id_);
   id_ = record.id;
   stored_ = true;
+  enlist(saved);
 }
 
 void Durable::enlist(List list) {
@@ -25,8 +26,8 @@ void Durable::enlist(List list) {
 }
 
 void Durable::delist() {
-  if (list_ == clean) return;
-  auto& members = ledger_.lists_.at(std::exchange(list_, clean));
+  if (list_ == none) return;
+  auto& members = ledger_.lists_.at(std::exchange(list_, none));
   members[place_] = members.back();
   members[place_]->place_ = place_;
   members.pop_back();
@@ -39,13 +40,20 @@ std::vector<Record> Ledger::take_changes(bool lazy_too) {
     if (list == Durable::lazy && !lazy_too) break;
     for (Durable* part : lists_.at(list)) {
       Value body = part->save();
-      part->list_ = Durable::clean;
+      part->list_ = Durable::none;
       const bool was_stored = std::exchange(part->stored_, !body.is_null());
+      if (part->stored_) part->enlist(Durable::saved);
       if (was_stored || part->stored_) changes.push_back({part->id_, std::move(body)});
     }
     lists_.at(list).clear();
   }
   return changes;
+}
+
+std::vector<Record> Ledger::unchanged() const {
+  std::vector<Record> records;
+  for (const Durable* part : lists_[Durable::saved]) records.push_back({part->id_, part->save()});
+  return records;
 }
 
 }  // namespace belfry

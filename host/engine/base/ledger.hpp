@@ -15,6 +15,9 @@ struct Record {
   Value body;
 };
 
+// The times in every other record count from this one's. The ledger's ids start above it.
+inline constexpr uint64_t clocks_record = 0;
+
 class Ledger;
 
 class Durable {
@@ -33,7 +36,7 @@ class Durable {
 
  private:
   friend class Ledger;
-  enum List : uint8_t { clean, lazy, urgent };
+  enum List : uint8_t { none, saved, lazy, urgent };
 
   // An object whose "kind" says who restores it, or null if there is nothing to keep.
   virtual Value save() const = 0;
@@ -43,7 +46,7 @@ class Durable {
   Ledger& ledger_;
   uint64_t id_;
   uint32_t place_ = 0;
-  List list_ = clean;
+  List list_ = none;
   bool stored_ = false;
 };
 
@@ -55,12 +58,14 @@ class Ledger {
   bool has_changes() const { return !lists_[Durable::urgent].empty() || !erased_.empty(); }
   bool has_lazy_changes() const { return !lists_[Durable::lazy].empty(); }
   std::vector<Record> take_changes(bool lazy_too);
+  // Every part that has been taken or adopted, and has not changed since.
+  std::vector<Record> unchanged() const;
 
  private:
   friend class Durable;
 
   uint64_t next_id_ = 1;
-  std::array<std::vector<Durable*>, 3> lists_;
+  std::array<std::vector<Durable*>, 4> lists_;
   std::vector<uint64_t> erased_;
 };
 
