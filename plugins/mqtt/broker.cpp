@@ -39,6 +39,23 @@ std::vector<std::string> Address::look_up(const std::stop_token& stop) const {
   return all;
 }
 
+std::vector<Option> Broker::options(const char* usual_timeout, std::vector<Option> more) {
+  more.insert(
+      more.begin(),
+      {option::text("url", "The broker, as tcp://host:1883, or mqtts://host:8883 for TLS")
+           .required(),
+       option::text("username", "The login's name").secret(),
+       option::text("password", "The login's password").secret(),
+       option::file("ca", "Whose certificates to trust; by default the system's authorities"),
+       option::file("cert", "Our own certificate"),
+       option::file("key", "Our certificate's private key, unless cert holds it"),
+       option::text("client_id", "Names the session; by default unique to this site and device"),
+       option::duration("timeout", "How long the broker may stay silent")
+           .between(1'000, 300'000)
+           .by_default(usual_timeout)});
+  return more;
+}
+
 Broker::Broker(const Value& options, const std::string& default_client_id)
     : address(Address::parse(options["url"].text())),
       client_id(options["client_id"].is_text() ? options["client_id"].string() : default_client_id),

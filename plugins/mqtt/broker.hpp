@@ -1,6 +1,7 @@
 // Where the broker is, and how to be let in.
 #pragma once
 
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -23,7 +24,18 @@ struct Address : net::HostAndPort {
   bool operator==(const Address&) const = default;
 };
 
+struct Publication {
+  std::string topic;
+  std::string payload;
+  int qos = 1;
+  bool retain = false;
+
+  bool operator==(const Publication&) const = default;
+};
+
 struct Broker {
+  // The options that say all this, followed by `more`.
+  static std::vector<Option> options(const char* usual_timeout, std::vector<Option> more);
   Broker(const Value& options, const std::string& default_client_id);
   static void check(const Value& options, const Problems& problems);
 
@@ -35,6 +47,7 @@ struct Broker {
   std::string cert;
   std::string key;
   std::chrono::milliseconds timeout;
+  std::optional<Publication> will;  // published when the connection ends, however it does
 
   bool operator==(const Broker&) const = default;
 };

@@ -51,6 +51,10 @@ Client::Client(const Broker& broker, const std::string& address, bool clean_sess
     check(mosquitto_username_pw_set(handle, broker.username.c_str(),
                                     broker.password.empty() ? nullptr : broker.password.c_str()));
   }
+  if (const auto& will = broker.will) {
+    check(mosquitto_will_set(handle, will->topic.c_str(), static_cast<int>(will->payload.size()),
+                             will->payload.data(), will->qos, will->retain));
+  }
   if (broker.address.tls) {
     tls_.emplace(broker, [](const char*, const char* why) { throw std::runtime_error(why); });
     mosquitto_int_option(handle, MOSQ_OPT_SSL_CTX_WITH_DEFAULTS, 0);
@@ -155,7 +159,9 @@ int Client::unsubscribe(const std::string& filter) {
 
 void Client::keep_alive() { check(mosquitto_loop_misc(handle_.get())); }
 
+// A goodbye makes the broker drop the will.
 void Client::say_goodbye() {
+  if (broker_.will) publish(*broker_.will);
   mosquitto_disconnect(handle_.get());
   write();
 }

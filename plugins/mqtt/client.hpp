@@ -15,13 +15,6 @@ struct mosquitto;
 
 namespace belfry::mqtt {
 
-struct Publication {
-  std::string topic;
-  std::string payload;
-  int qos = 1;
-  bool retain = false;
-};
-
 struct Message {
   std::string topic;
   std::string payload;

@@ -48,6 +48,8 @@ void Connection::close(Lock& lock) {
 
 void Connection::rouse() const { eventfd_write(alarm_.get(), 1); }
 
+Duration Connection::beat() const { return std::min<Duration>(1s, broker_.timeout / 4); }
+
 // Waits for the broker once, and deals with what it has sent.
 void Connection::exchange(Lock& lock, Clock::time_point deadline) {
   client_->write();
@@ -88,15 +90,14 @@ void Connection::answer_confirmed(Lock& lock) {
 // Silence is counted in beats, so that a pause of our own is not taken for the broker's.
 template <class Condition>
 bool Connection::wait_one_beat(Lock& lock, const Condition& done) {
-  const Duration beat = std::min<Duration>(1s, broker_.timeout / 4);
-  for (const auto deadline = Clock::now() + beat; Clock::now() < deadline;) {
+  for (const auto deadline = Clock::now() + beat(); Clock::now() < deadline;) {
     if (client_->choked()) throw Choked(client_->fault());
     if (!client_->fault().empty()) throw std::runtime_error(client_->fault());
     if (stop_.stop_requested()) throw std::runtime_error("stopped");
     if (done()) return true;
     exchange(lock, deadline);
   }
-  silence_ = std::exchange(heard_, false) ? 0ms : silence_ + beat;
+  silence_ = std::exchange(heard_, false) ? 0ms : silence_ + beat();
   if (silence_ >= broker_.timeout) {
     throw std::runtime_error("the broker at " + broker_.address.text() + " has not answered for " +
                              describe(broker_.timeout));
@@ -104,7 +105,7 @@ bool Connection::wait_one_beat(Lock& lock, const Condition& done) {
   if (client_->stage() != Stage::connected) return false;
   client_->keep_alive();
   // The library has no ping on demand. This too is answered, and changes nothing.
-  client_->unsubscribe("belfry/heartbeat");
+  if (silence_ + beat() >= broker_.timeout / 5) client_->unsubscribe("belfry/heartbeat");
   return false;
 }
 
@@ -155,7 +156,7 @@ bool Connection::watch() {
   Lock lock(mutex_);
   client_->news.answered.clear();
   wait_one_beat(lock, [&] { return std::exchange(woken_, false); });
-  return silence_ == 0ms;
+  return silence_ < broker_.timeout / 5;
 }
 
 void Connection::wake() {
@@ -166,14 +167,16 @@ void Connection::wake() {
 
 // A lone publish goes out from this thread, which saves waking the other. Those that follow it
 // closely are left to that one, which sends them together.
-void Connection::publish(uint64_t attempt, const Publication& publication) {
+void Connection::publish(std::optional<uint64_t> attempt, const Publication& publication) {
   Lock lock(mutex_);
   if (!client_ || client_->stage() != Stage::connected || !client_->fault().empty()) {
     lock.unlock();
-    return host_.answer(attempt, Answer::retry("not connected to the broker"));
+    if (attempt) host_.answer(*attempt, Answer::retry("not connected to the broker"));
+    return;
   }
   const bool alone = attempts_.empty();
-  attempts_[client_->publish(publication)] = attempt;
+  const int id = client_->publish(publication);
+  if (attempt) attempts_[id] = *attempt;
   if (alone) client_->write();
   const bool unfinished = (client_->wanted_events() & POLLOUT) != 0 || !client_->fault().empty();
   if (unfinished && !std::exchange(will_write_, true)) rouse();

@@ -41,7 +41,7 @@ class Connection {
   bool watch();
   void wake();
 
-  void publish(uint64_t attempt, const Publication& publication);
+  void publish(std::optional<uint64_t> attempt, const Publication& publication);
   void cancel(uint64_t attempt);
 
  private:
@@ -53,6 +53,7 @@ class Connection {
   void exchange(Lock& lock, Clock::time_point deadline);
   void answer_confirmed(Lock& lock);
   void rouse() const;
+  std::chrono::milliseconds beat() const;
   void close(Lock& lock);
 
   const Broker& broker_;

@@ -1,9 +1,5 @@
 #include "link.hpp"
 
-#include <belfry/text.hpp>
-
-#include "payload.hpp"
-
 namespace belfry::mqtt {
 namespace {
 
@@ -13,9 +9,10 @@ constexpr auto remember_every = 2s;
 
 }  // namespace
 
-Link::Link(Host host, Broker broker, Interests interests, const Value& memory)
+Link::Link(Host host, Broker broker, Interests interests, const Value& memory, Listener& listener)
     : host_(host),
       broker_(std::move(broker)),
+      listener_(listener),
       session_(memory, broker_.client_id, broker_.address.text()),
       interests_(std::move(interests)),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
@@ -41,6 +38,11 @@ void Link::publish(uint64_t attempt, const Publication& publication) {
   connection_->publish(attempt, publication);
 }
 
+void Link::post(const Publication& publication) {
+  const std::scoped_lock lock(connection_mutex_);
+  if (connection_) connection_->publish(std::nullopt, publication);
+}
+
 void Link::cancel(uint64_t attempt) {
   const std::scoped_lock lock(connection_mutex_);
   if (connection_) connection_->cancel(attempt);
@@ -54,11 +56,13 @@ void Link::run(const std::stop_token& stop) {
       addresses_ = broker_.address.look_up(stop);
       open_session(stop);
       subscribe();
+      listener_.connected();
       say_online();
       keep_watch();
     } catch (const std::exception& error) {
       if (dynamic_cast<const Choked*>(&error) != nullptr) session_.spoil();
       disconnect();
+      listener_.disconnected();
       if (!stop.stop_requested()) say_offline(error.what());
     }
     std::condition_variable_any().wait_for(lock, stop, backoff_.next(), [] { return false; });
@@ -85,7 +89,13 @@ void Link::disconnect() {
 
 // MQTT 3.1.1 has no way to begin a lasting session afresh, so a stale one takes three connections.
 void Link::open_session(const std::stop_token& stop) {
-  const std::string stale = session_.staleness(Moment::now(), interests().catch_up);
+  subscribed_ = {};
+  const std::optional<Duration> catch_up = interests().catch_up;
+  if (!catch_up) {
+    connect(Start::wipe, stop);
+    return;
+  }
+  const std::string stale = session_.staleness(Moment::now(), *catch_up);
   const bool present = connect(stale.empty() ? Start::resume : Start::if_absent, stop);
   if (present && !stale.empty()) {
     connect(Start::wipe, stop);
@@ -98,7 +108,6 @@ void Link::open_session(const std::stop_token& stop) {
   }
   if (!present || !stale.empty()) session_.filters.clear();
   session_.attend(Moment::now());
-  subscribed_ = {};
 }
 
 void Link::subscribe() {
@@ -130,6 +139,7 @@ void Link::keep_watch() {
     const bool answering = connection_->watch();
     if (interests_changed_) subscribe();
     if (!answering) continue;
+    listener_.beat();
     const Moment now = Moment::now();
     session_.attend(now);
     if (now.uptime - remembered < remember_every) continue;
@@ -141,24 +151,14 @@ void Link::keep_watch() {
 }
 
 void Link::receive(const Message& message) {
-  const auto& [topic, payload, retained] = message;
   std::unique_lock lock(interests_mutex_);
-  const Meaning meaning = interests_.filters.meaning_of(topic);
+  const Meaning meaning = interests_.filters.meaning_of(message.topic);
   lock.unlock();
-  if (meaning == Meaning::nothing || (meaning == Meaning::event && retained)) return;
+  if (meaning == Meaning::nothing || (meaning == Meaning::event && message.retained)) return;
 
   // A queued press arrives before the subscriptions are confirmed, and its actions need the device.
   say_online();
-  ParsedJson read = read_payload(host_, payload);
-  if (read.error != nullptr) {
-    host_.error("a message on " + topic + " is ignored: " + read.error);
-  } else if (meaning == Meaning::report) {
-    host_.report(topic, read.value, retained);
-  } else if (read.value.is_object()) {
-    host_.event(topic, read.value);
-  } else {
-    host_.event(topic, Value::object({{"value", std::move(read.value)}}));
-  }
+  listener_.receive(message, meaning);
 }
 
 void Link::say_online() {

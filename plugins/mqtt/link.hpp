@@ -1,4 +1,4 @@
-// Keeps a connection to the broker, and turns its messages into events and reports.
+// Keeps a connection to the broker, with its session and subscriptions, and tells of its health.
 #pragma once
 
 #include <atomic>
@@ -13,17 +13,33 @@ namespace belfry::mqtt {
 // What can change while the connection stays up.
 struct Interests {
   Filters filters;
-  Duration catch_up{};
+  std::optional<Duration> catch_up;  // without it, the broker keeps no session
 };
 
 class Link {
  public:
-  Link(Host host, Broker broker, Interests interests, const Value& memory);
+  // Its methods are called on the link's thread.
+  class Listener {
+   public:
+    virtual void receive(const Message& message, Meaning meaning) = 0;
+    // Each time that the subscriptions stand on a new connection, and each time that one fails.
+    virtual void connected() {}
+    virtual void disconnected() {}
+    // About once a second while it is connected.
+    virtual void beat() {}
+
+   protected:
+    ~Listener() = default;
+  };
+
+  Link(Host host, Broker broker, Interests interests, const Value& memory, Listener& listener);
 
   const Broker& broker() const { return broker_; }
   Interests interests();
   void change(Interests interests);
   void publish(uint64_t attempt, const Publication& publication);
+  // For a message that is no attempt. It is dropped if there is no connection.
+  void post(const Publication& publication);
   void cancel(uint64_t attempt);
 
  private:
@@ -39,6 +55,7 @@ class Link {
 
   const Host host_;
   const Broker broker_;
+  Listener& listener_;
 
   // For the link's own thread alone.
   Session session_;

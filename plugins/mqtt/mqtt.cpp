@@ -32,14 +32,14 @@ std::string describe_topic_fault(std::string_view topic) {
   return fault.empty() ? fault : "the topic " + fault;
 }
 
-class Mqtt {
+class Mqtt final : private Link::Listener {
  public:
   explicit Mqtt(const DeviceSetup& setup)
       : host_(setup.host),
         default_client_id_("belfry-" + setup.name + "-" + setup.installation),
         outputs_(setup.options["outputs"]),
         link_(host_, Broker(setup.options, default_client_id_), interests_in(setup.options),
-              setup.memory) {}
+              setup.memory, *this) {}
 
   static void check(const Value& options, const Problems& problems) {
     Broker::check(options, problems);
@@ -100,6 +100,19 @@ class Mqtt {
   void cancel(uint64_t attempt) { link_.cancel(attempt); }
 
  private:
+  void receive(const Message& message, Meaning meaning) override {
+    ParsedJson read = read_payload(host_, message.payload);
+    if (read.error != nullptr) {
+      host_.error("a message on " + message.topic + " is ignored: " + read.error);
+    } else if (meaning == Meaning::report) {
+      host_.report(message.topic, read.value, message.retained);
+    } else if (read.value.is_object()) {
+      host_.event(message.topic, read.value);
+    } else {
+      host_.event(message.topic, Value::object({{"value", std::move(read.value)}}));
+    }
+  }
+
   // `how` has the topic, qos and retain.
   void send(uint64_t attempt, const Value& how, const Value& payload) {
     const Publication publication{how["topic"].string(), payload.is_null() ? "" : to_text(payload),
@@ -130,26 +143,17 @@ std::vector<Option> publishing(std::vector<Option> payloads) {
 }
 
 std::vector<Option> device_options() {
-  return {option::text("url", "The broker, as tcp://host:1883, or mqtts://host:8883 for TLS")
-              .required(),
-          option::text("username", "The login's name").secret(),
-          option::text("password", "The login's password").secret(),
-          option::file("ca", "Whose certificates to trust; by default the system's authorities"),
-          option::file("cert", "Our own certificate"),
-          option::file("key", "Our certificate's private key, unless cert holds it"),
-          option::text("client_id", "Names the session; by default unique to this site and device"),
-          option::text("subscribe", "Filters whose messages are events").list(),
-          option::text("points", "Filters whose messages are reports of points").list(),
-          qos("The quality of service for events; at 0 the broker queues none"),
-          option::duration("catch_up", "The longest gap after which queued events still count")
-              .by_default("10m"),
-          option::duration("timeout", "How long the broker may stay silent")
-              .between(1'000, 300'000)
-              .by_default("5s"),
-          option::table("outputs", "What set can switch, by name",
-                        publishing({option::any("on", "The payload for true").by_default("ON"),
-                                    option::any("off", "The payload for false").by_default("OFF")}))
-              .map()};
+  return Broker::options(
+      "5s",
+      {option::text("subscribe", "Filters whose messages are events").list(),
+       option::text("points", "Filters whose messages are reports of points").list(),
+       qos("The quality of service for events; at 0 the broker queues none"),
+       option::duration("catch_up", "The longest gap after which queued events still count")
+           .by_default("10m"),
+       option::table("outputs", "What set can switch, by name",
+                     publishing({option::any("on", "The payload for true").by_default("ON"),
+                                 option::any("off", "The payload for false").by_default("OFF")}))
+           .map()});
 }
 
 }  // namespace
