@@ -1,7 +1,6 @@
 // Requests to a web service, and events from requests.
 #include <belfry/plugin.hpp>
 
-#include "checks/check_with.hpp"
 #include "http/listener.hpp"
 #include "http/request.hpp"
 #include "transfer/transfers.hpp"
@@ -12,17 +11,15 @@ namespace {
 class Http {
  public:
   explicit Http(const DeviceSetup& setup) : options_(setup.options), transfers_(setup.host) {
-    if (options_["listen"].is_null()) return;
-    listener_.emplace(setup.host, options_["listen"], std::string(trim(options_["token"].text())));
+    if (!options_["listen"].is_null()) listener_.emplace(setup.host, options_);
   }
 
   static void check(const Value& options, const Problems& problems) {
     Request::check_options(options, problems);
-    check_with(Listener::check_address, options, "listen", problems);
-    if (options["listen"].is_null()) {
-      if (options["url"].is_null()) problems.add({}, "an http device needs url, listen or both");
-    } else if (trim(options["token"].text()).empty()) {
-      problems.add({"listen"}, "listen needs a token, which callers must show");
+    if (!options["listen"].is_null()) {
+      Listener::check(options, problems);
+    } else if (options["url"].is_null()) {
+      problems.add({}, "an http device needs url, listen or both");
     }
   }
 
@@ -62,7 +59,9 @@ BELFRY_PLUGIN(
          option::file("cert", "A client certificate"), option::file("key", "Its private key"),
          option::text("proxy", "A proxy's URL").secret(),
          option::any("listen", "ADDRESS:PORT, on which a request to /PATH raises DEVICE/PATH"),
-         option::text("token", "What a caller of the listener must show").secret()})
+         option::text("token", "What a caller of the listener must show").secret(),
+         option::file("listen_cert", "A certificate, with which the listener speaks HTTPS"),
+         option::file("listen_key", "Its private key")})
         .concurrency(8)
         .operation(Operation("request", "Sends a request; any status but 2xx is retried",
                              {option::text("method", "By default POST with a body, or else GET"),

@@ -7,24 +7,10 @@
 namespace belfry::http {
 namespace {
 
+using web::is_secret, web::Refusal;
+
 constexpr size_t longest_signal = 512;
 constexpr ptrdiff_t most_form_fields = 1000;
-
-// Takes the same time wherever the two differ.
-bool is_token(std::string_view offered, std::string_view token) {
-  if (token.empty()) return false;
-  size_t difference = offered.size() ^ token.size();
-  for (size_t i = 0; i < offered.size(); ++i) {
-    difference |= static_cast<uint8_t>(offered[i] ^ token[i % token.size()]);
-  }
-  return difference == 0;
-}
-
-std::string_view bearer(std::string_view authorization) {
-  constexpr std::string_view scheme = "bearer ";
-  if (ascii_lower(authorization.substr(0, scheme.size())) != scheme) return {};
-  return trim(authorization.substr(scheme.size()));
-}
 
 std::string signal_of(std::string_view path) {
   std::string signal;
@@ -60,32 +46,29 @@ Value read_body(const Host& host, const std::string& type, std::string_view body
 
 }  // namespace
 
-Incoming::Incoming(std::string_view method, std::string_view target, std::string_view authorization,
-                   std::string_view token) {
-  const std::string_view path = target.substr(0, target.find('?'));
-  const std::string_view query = target.substr(std::min(path.size() + 1, target.size()));
+Incoming::Incoming(const web::Head& head, std::string_view token)
+    : content_type_(ascii_lower(head.header("content-type"))) {
+  const std::string_view query = head.query();
   // A token that is pasted into a URL keeps its plus signs.
   const auto offers_token = [&](std::string_view pair) {
-    return pair.starts_with("token=") && is_token(url_decode(pair.substr(6)), token);
+    return pair.starts_with("token=") && is_secret(url_decode(pair.substr(6)), token);
   };
-  if (!is_token(bearer(authorization), token) &&
-      std::ranges::none_of(split(query, '&'), offers_token)) {
-    throw Refusal(401, "the token is missing or wrong");
+  if (!is_secret(head.bearer(), token) && std::ranges::none_of(split(query, '&'), offers_token)) {
+    throw Refusal(401, "the token is missing or wrong", {{"WWW-Authenticate", "Bearer"}});
   }
-  if (method != "GET" && method != "POST" && method != "PUT") {
-    throw Refusal(405, "use GET, POST or PUT");
+  if (head.method != "GET" && head.method != "POST" && head.method != "PUT") {
+    throw Refusal(405, "use GET, POST or PUT", {{"Allow", "GET, POST, PUT"}});
   }
-  signal_ = signal_of(path);
+  signal_ = signal_of(head.path());
   const Value form = read_form(query);
   for (const auto& [name, value] : form.members()) {
     if (name != "token") query_.add(name, value);
   }
 }
 
-Value Incoming::fields(const Host& host, std::string_view content_type,
-                       std::string_view body) const {
+Value Incoming::fields(const Host& host, std::string_view body) const {
   if (trim(body).empty()) return query_;
-  const Value content = read_body(host, ascii_lower(content_type), trim(body));
+  const Value content = read_body(host, content_type_, trim(body));
   Value fields = content.is_object() ? content : Value::object({{"value", content}});
   for (const auto& [name, value] : query_.members()) {
     if (fields.find(name.text()) == nullptr) fields.add(name, value);

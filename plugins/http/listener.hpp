@@ -1,27 +1,33 @@
 // Turns requests into events, on a thread of its own.
 #pragma once
 
-#include <memory>
-#include <string>
+#include <map>
 
 #include <belfry/host.hpp>
+
+#include "web/server.hpp"
 
 namespace belfry::http {
 
 class Listener {
  public:
   // Throws if the address cannot be had.
-  Listener(Host host, const Value& address, std::string token);
-  ~Listener();
+  Listener(Host host, const Value& options);
+  ~Listener() { server_.stop(); }
 
-  // Takes ADDRESS:PORT, or a port alone for loopback. Throws std::invalid_argument.
-  static void check_address(const Value& address);
+  static void check(const Value& options, const Problems& problems);
 
   void stored(uint64_t receipt);
 
  private:
-  class Server;
-  std::unique_ptr<Server> server_;
+  web::Plan judge(const web::Head& head);
+  void answer(uint64_t receipt, unsigned status, const char* text);
+
+  Host host_;
+  std::string token_;
+  web::Server server_;
+  std::map<uint64_t, web::Respond> waiting_;  // by the receipt of their event
+  uint64_t last_receipt_ = 0;
 };
 
 }  // namespace belfry::http

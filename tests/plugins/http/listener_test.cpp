@@ -149,6 +149,32 @@ TEST_F(Listener, APortAloneMeansLoopback) {
   EXPECT_THAT(read_file("/proc/net/tcp"), HasSubstr(fmt::format("0100007F:{:04X} 00000000", port)));
 }
 
+TEST(ListenerTls, ServesOnlyHttpsAndTakesUpARenewedCertificate) {
+  const Certificate first;
+  const Certificate renewed;
+  const Folder folder;
+  const std::string pem = folder.write("tls.pem", read_file(first.path()));
+  const int port = free_port();
+  const LiveSite site(fmt::format("{0}\nlisten_cert = '{1}'\nlisten_key = '{1}'", pack(port), pem));
+  const auto answer = [&](const Certificate& trusted) {
+    return run({"curl", "-s", "--noproxy", "*", "--cacert", trusted.path(), "-H", bearer,
+                fmt::format("https://127.0.0.1:{}/a", port)})
+        .out;
+  };
+  ASSERT_TRUE(eventually([&] { return answer(first) == "stored\n"; }));
+  EXPECT_THAT(Client(port, "GET /a?token=s3+cret HTTP/1.0\r\n\r\n").answer(),
+              StartsWith("HTTP/1.1 400"));
+  folder.write("tls.pem", "half written");
+  EXPECT_EQ(answer(first), "stored\n");
+  folder.write("tls.pem", read_file(renewed.path()));
+  EXPECT_EQ(answer(renewed), "stored\n");
+
+  expect_refused(fmt::format("{}\nlisten_cert = '{}'", pack(port), pem), {"TLS needs both"});
+  expect_refused(
+      fmt::format("{}\nlisten_cert = '{}'\nlisten_key = '{}'", pack(port), pem, first.path()),
+      {"the key must be the certificate's own"});
+}
+
 TEST(ListenerPort, IsTakenOnceItIsFree) {
   WebServer squatter;
   const LiveSite site(pack(squatter.port()));
