@@ -1,6 +1,7 @@
 #include "runtime/control.hpp"
 
 #include "language/lists.hpp"
+#include "language/pattern.hpp"
 #include "language/spelling.hpp"
 #include "language/suggest.hpp"
 #include "language/syntax_error.hpp"
@@ -124,7 +125,8 @@ void Control::emit(const Value& message, const Reply& reply) const {
 
 void Control::command_alarms(const Value& message, const Reply& reply) const {
   Engine& engine = services_.engine;
-  const std::string_view alarm = name_in(message, "alarm").text();
+  std::string alarm = name_in(message, "alarm").string();
+  if (message["literal"].boolean()) alarm = Pattern::escape(alarm);
   const Duration length = message["say"] == "shelve" ? parse_duration(message["for"]) : 0ms;
   const Value reached = message["say"] == "ack"
                             ? engine.acknowledge(alarm, message["by"], mode_of(message))
