@@ -1,0 +1,82 @@
+import { useState } from "react";
+import { useLive } from "../live";
+import { LongList, Section } from "../parts/section";
+import type { Device, Json } from "../protocol";
+import { counted, roughly, textOf } from "../words";
+
+function healthOf(device: Device) {
+  if (device.online === false) return { rank: 0, tone: "bad", words: "✕ Not working" };
+  if (Object.keys(device.troubles).length > 0) return { rank: 1, tone: "warn", words: "! Trouble" };
+  if (device.online === null) return { rank: 2, tone: "warn", words: "Starting" };
+  return { rank: 3, tone: "good", words: "✓ Working" };
+}
+
+export function Devices() {
+  const devices = Object.entries(useLive().status.devices).sort(
+    ([, left], [, right]) => healthOf(left).rank - healthOf(right).rank,
+  );
+  return (
+    <Section title="Devices">
+      <LongList className="card rows" items={devices} first={20}>
+        {([name, device]) => {
+          const { tone, words } = healthOf(device);
+          const details = [
+            device.online === false && device.reason,
+            ...Object.entries(device.troubles).map(([part, text]) => `${part}: ${text}`),
+            device.queued > 0 && `${device.queued} queued`,
+            device.restarts > 0 && counted(device.restarts, "restart"),
+          ].filter(Boolean);
+          return (
+            <li key={name}>
+              <span className="what">
+                <strong>{name}</strong>{" "}
+                {device.type !== name && <span className="quiet">{device.type}</span>}
+              </span>
+              <span className={`badge ${tone}`}>{words}</span>
+              {details.length > 0 && <small className="line">{details.join(" · ")}</small>}
+            </li>
+          );
+        }}
+      </LongList>
+    </Section>
+  );
+}
+
+function readingOf(value: Json) {
+  if (typeof value === "boolean") return value ? "on" : "off";
+  return value === null ? "unknown" : textOf(value).slice(0, 120);
+}
+
+const shownAtFirst = 12;
+
+export function Points() {
+  const { status, ageMs } = useLive();
+  const [wanted, setWanted] = useState("");
+  const all = Object.entries(status.points).filter(([name]) => !name.startsWith("belfry/online/"));
+  const points = all.filter(([name]) => name.toLowerCase().includes(wanted.trim().toLowerCase()));
+  if (all.length === 0) return null;
+  const search = (wanted || all.length > shownAtFirst) && (
+    <input
+      type="search"
+      aria-label="Find a point"
+      placeholder="Find"
+      value={wanted}
+      onChange={(event) => setWanted(event.target.value)}
+    />
+  );
+  return (
+    <Section title="Points" aside={search}>
+      <LongList className="card rows" items={points} first={shownAtFirst}>
+        {([name, { value, age_ms }]) => (
+          <li key={name}>
+            <span className="what">{name}</span>
+            <strong className={value === null ? "quiet" : ""}>{readingOf(value)}</strong>
+            <small className="age">
+              {age_ms !== undefined && `${roughly(age_ms + ageMs)} ago`}
+            </small>
+          </li>
+        )}
+      </LongList>
+    </Section>
+  );
+}
