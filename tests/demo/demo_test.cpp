@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "plugins/mqtt/mosquitto.hpp"
@@ -18,10 +19,12 @@ class Demo {
   // Through a pipe, which ends only if nothing that stays behind holds it open.
   Result call(const std::string& argument) const {
     return run({"env", "PATH=/usr/bin:/bin", std::string("BUILD=") + BUILD_FOLDER,
-                "DEMO_FOLDER=" + folder_.path(), "DEMO_PORT=" + std::to_string(port_), "bash", "-o",
-                "pipefail", "-c", R"("$0" "$1" 2>&1 | cat)",
-                std::string(SOURCE_FOLDER) + "/tools/demo", argument});
+                "DEMO_FOLDER=" + folder_.path(), "DEMO_PORT=" + std::to_string(port_),
+                "DEMO_CONSOLE_PORT=" + std::to_string(console_port), "bash", "-o", "pipefail", "-c",
+                R"("$0" "$1" 2>&1 | cat)", std::string(SOURCE_FOLDER) + "/tools/demo", argument});
   }
+
+  int console_port = free_port();
 
  private:
   Folder folder_;
@@ -43,12 +46,26 @@ void expect_whole_story(const Result& result, int port) {
   EXPECT_TRUE(listening(port));
 }
 
+void expect_console(const Result& result, int port) {
+  const std::string before = fmt::format("{} as nurse or manager, with the password ", port);
+  ASSERT_THAT(result.out, HasSubstr(before));
+  const Value sign_in =
+      Value::object({{"name", "nurse"},
+                     {"password", result.out.substr(result.out.find(before) + before.size(), 16)}});
+  EXPECT_THAT(run({"curl", "-s", "--noproxy", "*", "--json", to_json(sign_in),
+                   fmt::format("http://127.0.0.1:{}/api/sign-in", port)})
+                  .out,
+              HasSubstr("Lockdown"));
+}
+
 TEST(Demo, PlaysTwiceBesideAnotherBrokerAndStops) {
   const Mosquitto other;
   const Demo demo(other.port());
   const int port = other.port() + 1;
   expect_whole_story(demo.call("--no-build"), port);
-  expect_whole_story(demo.call("--no-build"), port);
+  const Result again = demo.call("--no-build");
+  expect_whole_story(again, port);
+  expect_console(again, demo.console_port);
   EXPECT_EQ(demo.call("stop").status, 0);
   EXPECT_FALSE(listening(port));
   EXPECT_TRUE(listening(other.port()));
