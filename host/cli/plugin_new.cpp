@@ -41,7 +41,7 @@ std::string name_for(const fs::path& folder) {
 
 std::optional<fs::path> own_sdk() {
   for (const std::string& plugins : own_plugin_folders()) {
-    const fs::path package = fs::path(plugins + "/../cmake/Belfry").lexically_normal();
+    fs::path package = fs::path(plugins + "/../cmake/Belfry").lexically_normal();
     if (exists(package / "BelfryConfig.cmake")) return package;
   }
   return std::nullopt;

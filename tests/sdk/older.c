@@ -26,7 +26,7 @@ static const void* at_edge(const void* first, size_t stride, size_t size, size_t
 }
 
 static void* start(const belfry_device_type* type, const belfry_device_setup* setup) {
-  return type == own_type && type->data == &own_type ? (void*)setup->host : NULL;
+  return type == own_type && type->data == (void*)&own_type ? (void*)setup->host : NULL;
 }
 
 static void release(void* instance) { (void)instance; }

@@ -3,7 +3,7 @@
 
 #include <belfry/plugin.h>
 
-typedef struct counter {
+typedef struct {
   const belfry_device_host* host;
   belfry_value total;
 } counter;
