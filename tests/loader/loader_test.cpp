@@ -60,7 +60,7 @@ TEST_F(Loader, ALibraryThatIsNoPluginIsRefusedByName) {
 
 TEST_F(Loader, AFileThatIsNoLibraryHurtsOnlyItself) {
   folder().write("site/plugins/a.so", "text");
-  EXPECT_THAT(check().err, testing::ContainsRegex("a.so was refused: .*file too short"));
+  EXPECT_THAT(check().err, testing::ContainsRegex("a.so was refused: .*not a shared library"));
   install(PLAIN_C);
   EXPECT_EQ(check().status, 0);
 }
