@@ -13,17 +13,27 @@ inline const std::vector<OperationSpec>& built_in_actions() {
   };
   const auto optional = [](const char* name) { return OptionSpec{name, BELFRY_TYPE_TEXT}; };
   static const std::vector<OperationSpec> all{
-      {.name = "log", .parameters = {needed("text")}},
-      {.name = "set", .parameters = {needed("point"), needed("value", BELFRY_TYPE_ANY)}},
+      {.name = "log", .help = "Writes to the journal", .parameters = {needed("text")}},
+      {.name = "set",
+       .help = "Gives a point a value",
+       .parameters = {needed("point"), needed("value", BELFRY_TYPE_ANY)}},
       {.name = "emit",
+       .help = "Raises an event",
        .parameters = {needed("signal"),
                       {"fields", BELFRY_TYPE_ANY, BELFRY_OPTION_MAP},
                       {.name = "mode", .type = BELFRY_TYPE_TEXT, .choices = {"live", "drill"}}}},
-      {.name = "wait", .parameters = {needed("for", BELFRY_TYPE_DURATION)}},
-      {.name = "cancel", .parameters = {needed("rule"), optional("signal")}},
-      {.name = "ack", .parameters = {needed("alarm"), optional("by")}},
-      {.name = "clear", .parameters = {needed("alarm"), optional("by")}},
+      {.name = "wait",
+       .help = "Pauses before the next action",
+       .parameters = {needed("for", BELFRY_TYPE_DURATION)}},
+      {.name = "cancel",
+       .help = "Ends a rule's unfinished runs",
+       .parameters = {needed("rule"), optional("signal")}},
+      {.name = "ack",
+       .help = "Acknowledges alarms",
+       .parameters = {needed("alarm"), optional("by")}},
+      {.name = "clear", .help = "Clears alarms", .parameters = {needed("alarm"), optional("by")}},
       {.name = "shelve",
+       .help = "Keeps alarms quiet for a time",
        .parameters = {needed("alarm"), optional("by"), needed("for", BELFRY_TYPE_DURATION)}},
   };
   return all;

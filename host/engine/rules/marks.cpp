@@ -150,6 +150,7 @@ size_t Marks::size() const {
   return count;
 }
 
+// A slot that is made of a key starts with a slash, which would only puzzle a reader.
 Value Marks::status(size_t most) const {
   const belfry_moment now = core_.timers.moment();
   const auto until = [&](belfry_moment end) -> Value {
@@ -166,7 +167,7 @@ Value Marks::status(size_t most) const {
         if (passed(mark->expires)) continue;
         all.push(Value::object({{"rule", table.rule},
                                 {"mode", name_of(mode)},
-                                {"key", slot},
+                                {"key", slot.substr(slot.starts_with('/') ? 1 : 0)},
                                 {"until", until(mark->expires)}}));
       }
     }
