@@ -62,6 +62,7 @@ Command ack_command();
 Command shelve_command();
 Command unshelve_command();
 Command activity_command();
+std::vector<Command> editing_commands();
 Command reload_command();
 Command plugins_command();
 Command plugin_command();

@@ -108,7 +108,7 @@ int parse_and_run(int count, char** words) {
 }  // namespace
 
 std::vector<Command> all_commands() {
-  return {
+  std::vector all{
       init_command(),       run_command(),          check_command(),         test_command(),
       replay_command(),     emit_command(),         status_command(),        log_command(),
       explain_command(),    activity_command(),     ack_command(),           shelve_command(),
@@ -116,6 +116,10 @@ std::vector<Command> all_commands() {
       plugin_new_command(), plugin_check_command(), reset_outputs_command(), schema_command(),
       manual_command(),     completion_command(),
   };
+  const auto editing = editing_commands();
+  all.insert(std::ranges::find(all, std::string_view("plugins"), &Command::name), editing.begin(),
+             editing.end());
+  return all;
 }
 
 }  // namespace belfry

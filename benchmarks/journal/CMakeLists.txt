@@ -1,0 +1,2 @@
+belfry_add_benchmark(journal SOURCES journal.cpp LIBRARIES belfry_loader)
+add_dependencies(journal_benchmark belfry recency_plugin)

@@ -1,0 +1,220 @@
+#include "editor/guard.hpp"
+
+#include <fmt/format.h>
+
+#include <belfry/json.hpp>
+
+#include "language/expression.hpp"
+#include "language/syntax_error.hpp"
+
+namespace belfry {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Where it leads, through links and `..`; empty if that cannot be told.
+fs::path resolved(const fs::path& path) {
+  std::error_code ignored;
+  return fs::weakly_canonical(path, ignored);
+}
+
+bool is_beneath(const fs::path& path, const fs::path& folder) {
+  return std::ranges::mismatch(path, folder).in2 == folder.end();
+}
+
+// Calls `visit` with each value, however deep, and the key that it or its list is under.
+template <class Visit>
+void walk(const Value& value, std::string_view key, const Visit& visit) {
+  visit(key, value);
+  for (const Value& item : value.items()) walk(item, key, visit);
+  for (const auto& [name, member] : value.members()) walk(member, name.text(), visit);
+}
+
+bool calls_secret(std::string_view condition) {
+  bool calls = false;
+  try {
+    Expression::parse(condition).walk([&](const Expression& it) {
+      calls |= it.kind == Expression::Kind::call && it.value == "secret";
+    });
+  } catch (const SyntaxError&) {
+    return false;  // `check` refuses it
+  }
+  return calls;
+}
+
+// Something in a pack that leads out of it.
+struct Reach {
+  enum class Kind : uint8_t { file, computed_file, pack, secret };
+  Kind kind;
+  std::string what;
+  std::string context;  // it is the same reach only where this is the same too
+
+  auto operator<=>(const Reach&) const = default;
+};
+
+class Reaches {
+ public:
+  Reaches(const Draft& draft, const PackFile& file, Catalog& catalog)
+      : catalog_(catalog),
+        devices_(draft.table("device")),
+        folder_((draft.folder() / file.name()).parent_path()) {
+    for (const auto& [name, stage] : file.shown()["stage"].members()) look_at("require", stage);
+    for (const auto& [kind, table] : file.shown().members()) {
+      if (kind == "lookup" || kind == "points" || kind == "rota") continue;
+      for (const Value& item : table.is_list() ? table.items() : std::span(&table, 1)) {
+        owner_ = item["id"].string();
+        walk(item, kind.text(), [&](std::string_view key, const Value& it) { look_at(key, it); });
+      }
+    }
+  }
+
+  std::set<Reach> found;
+
+ private:
+  void look_at(std::string_view key, const Value& table) {
+    if (table["if"].is_text() && calls_secret(table["if"].text()))
+      found.insert({Reach::Kind::secret, table["if"].string(), to_json(table["on"])});
+    if (key == "steps" && !table["reload"].is_null())
+      found.insert({Reach::Kind::pack, to_text(table["reload"]), folder_});
+    if ((key == "require" || key == "recency")) {
+      if (const auto* stage =
+              table["type"].is_text() ? catalog_.stage(table["type"].text()) : nullptr)
+        look_at_options(table, stage->kind.options);
+    }
+    if (const OperationSpec* operation = operation_named(table["action"].text())) {
+      look_at_options(table, operation->parameters);
+      walk(table["inherit"], {}, [&](std::string_view, const Value& name) {
+        const OptionSpec* spec = find_named(operation->parameters, name.text());
+        if (spec != nullptr && spec->type == BELFRY_TYPE_FILE)
+          found.insert({Reach::Kind::computed_file, "inherit = " + to_json(name), owner_});
+      });
+    }
+  }
+
+  const OperationSpec* operation_named(std::string_view action) const {
+    const size_t dot = action.find('.');
+    const Value& type = devices_[action.substr(0, dot)]["type"];
+    const auto kind =
+        dot != std::string_view::npos && type.is_text() ? catalog_.device(type.text()) : nullptr;
+    return kind ? find_named(kind->operations, action.substr(dot + 1)) : nullptr;
+  }
+
+  static bool has_files(const OptionSpec& spec) {
+    return spec.type == BELFRY_TYPE_FILE || std::ranges::any_of(spec.members, has_files);
+  }
+
+  void look_at_options(const Value& table, const Options& options) {
+    for (const OptionSpec& spec : options) {
+      if (!has_files(spec)) continue;
+      walk(table[spec.name], {}, [&](std::string_view, const Value& it) {
+        if (it.is_object()) look_at_options(it, spec.members);
+        if (it.text().find_first_of("{}") != std::string_view::npos) {
+          found.insert({Reach::Kind::computed_file, it.string(), owner_});
+        } else if (it.is_text() && spec.type == BELFRY_TYPE_FILE) {
+          found.insert({Reach::Kind::file, it.string(), folder_});
+        }
+      });
+    }
+  }
+
+  Catalog& catalog_;
+  Value devices_;
+  std::string folder_;
+  std::string owner_;
+};
+
+}  // namespace
+
+Guard::Guard(const Draft& before, const Value& running, const std::string& state_folder)
+    : before_(before), folder_(resolved(before.folder())), state_folder_(resolved(state_folder)) {
+  // A shorter text would blot out parts of words, and is no secret worth the name.
+  constexpr size_t shortest_hidden = 4;
+  for (const PackFile& file : before.files()) {
+    const fs::path path = before.folder() / file.name();
+    private_files_.insert(resolved(path));
+    walk(file.hidden(), {}, [&](std::string_view key, const Value& it) {
+      if (!it.is_text()) return;
+      private_files_.insert(resolved(path.parent_path() / it.text()));
+      if (it.size() < shortest_hidden || key == "type") return;
+      const std::string quoted = to_json(it);
+      hidden_texts_.push_back(it.string());
+      hidden_texts_.push_back(quoted.substr(1, quoted.size() - 2));
+    });
+  }
+  std::ranges::sort(hidden_texts_, std::greater(), &std::string::size);
+  for (const auto& [name, text] : running["texts"].members()) {
+    if (std::ranges::count(running["files"].items(), name) == 0)
+      read_already_.insert(resolved(name.text()));
+  }
+}
+
+bool Guard::is_outside(const fs::path& file) const { return !is_beneath(resolved(file), folder_); }
+
+std::string Guard::objection_to_naming(const fs::path& file) const {
+  const fs::path target = resolved(file);
+  // A link to nothing is not resolved, and what it leads to may come later.
+  std::error_code ignored;
+  if (is_outside(file) || fs::is_symlink(target, ignored) ||
+      file.native().find('\0') != std::string::npos)
+    return "is outside the site's folder";
+  const bool is_private =
+      private_files_.contains(target) || ascii_lower(target.extension().native()) == ".toml" ||
+      (is_beneath(target, state_folder_) && !is_beneath(folder_, state_folder_)) ||
+      (target.parent_path() == state_folder_ &&
+       target.filename().native().starts_with("state.db")) ||
+      ('/' + target.lexically_relative(folder_).native()).find("/.") != std::string::npos;
+  return is_private ? "is not for rules to use" : "";
+}
+
+std::string Guard::objection_to_reading(const fs::path& file) const {
+  return read_already_.contains(resolved(file)) ? "" : objection_to_naming(file);
+}
+
+std::vector<Diagnostic> Guard::judge(const Draft& after, Catalog& catalog) const {
+  std::set<Reach> installers;
+  std::vector<Diagnostic> errors;
+  const auto check_place = [&](const PackFile& file, const PackFile* other) {
+    const bool changed = other == nullptr || other->bytes() != file.bytes();
+    if (changed && after.folder() == after.site() && is_outside(after.folder() / file.name()))
+      errors.push_back(
+          {file.name(), 0, 0, "this file lies outside the site's folder, behind a link"});
+  };
+  for (const PackFile& file : before_.files()) {
+    installers.merge(Reaches(before_, file, catalog).found);
+    if (after.find(file.name()) == nullptr) check_place(file, nullptr);
+  }
+  for (const PackFile& file : after.files()) {
+    check_place(file, before_.find(file.name()));
+    for (const Reach& reach : Reaches(after, file, catalog).found) {
+      if (installers.contains(reach)) continue;
+      std::string objection = "compares with a secret, which only the installer can have it do";
+      if (reach.kind == Reach::Kind::pack)
+        objection = "is another pack, which only the installer can have a test load";
+      if (reach.kind == Reach::Kind::computed_file)
+        objection = "could be any file, so write its name out";
+      if (reach.kind == Reach::Kind::file)
+        objection = objection_to_naming(fs::path(reach.context) / reach.what);
+      if (!objection.empty())
+        errors.push_back({file.name(), 0, 0, fmt::format("`{}` {}", reach.what, objection)});
+    }
+  }
+  return errors;
+}
+
+// Were the editor's own words blotted out too, a guess could be told from a hit.
+std::string Guard::censored(std::string message, const Draft& after) const {
+  constexpr std::string_view blot = "(hidden)";
+  for (const std::string& text : hidden_texts_) {
+    size_t place = message.find(text);
+    if (place == std::string::npos) continue;
+    const bool is_shown = std::ranges::any_of(after.files(), [&](const PackFile& it) {
+      return it.text().find(text) != std::string::npos ||
+             to_json(it.shown()).find(text) != std::string::npos;
+    });
+    for (; !is_shown && place != std::string::npos; place = message.find(text, place + blot.size()))
+      message.replace(place, text.size(), blot);
+  }
+  return message;
+}
+
+}  // namespace belfry

@@ -1,0 +1,176 @@
+#include "editor/saving.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <list>
+#include <set>
+
+#include <belfry/descriptor.hpp>
+#include <belfry/json.hpp>
+
+#include "language/json_reader.hpp"
+#include "language/lists.hpp"
+#include "language/spelling.hpp"
+#include "language/stable_hash.hpp"
+#include "pack/sources.hpp"
+
+namespace belfry {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t most_remembered = 20;
+
+void sync_folder(const fs::path& folder) {
+  const Descriptor opened(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (fsync(opened.get()) != 0) throw_errno("cannot store " + folder.string());
+}
+
+// A file's next contents, which wait beside it under a name that no pack reads.
+class Replacement {
+ public:
+  Replacement(const fs::path& file, std::string_view bytes, mode_t mode_if_new)
+      : target_(fs::weakly_canonical(file)),
+        waiting_(target_.parent_path() / ('.' + target_.filename().string() + ".saving")) {
+    try {
+      write_out(bytes, mode_if_new);
+    } catch (const std::system_error&) {
+      unlink(waiting_.c_str());
+      throw;
+    }
+  }
+  Replacement(const Replacement&) = delete;
+  ~Replacement() { unlink(waiting_.c_str()); }
+
+  void take_effect() const {
+    if (rename(waiting_.c_str(), target_.c_str()) != 0) fail();
+    sync_folder(target_.parent_path());
+  }
+
+ private:
+  [[noreturn]] void fail() const { throw_errno("cannot write " + target_.string()); }
+
+  void write_out(std::string_view bytes, mode_t mode_if_new) const {
+    if (mkdir(target_.parent_path().c_str(), mode_if_new | ((mode_if_new & 0444U) >> 2U)) == 0)
+      sync_folder(target_.parent_path().parent_path());
+    struct stat old{};
+    const bool exists = stat(target_.c_str(), &old) == 0;
+    if (exists && access(target_.c_str(), W_OK) != 0) fail();
+    unlink(waiting_.c_str());
+    const Descriptor file(open(waiting_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                               exists ? 0600 : mode_if_new));
+    if (file.get() < 0) fail();
+    // Only root can keep another's ownership, and only a member a group.
+    if (exists && fchown(file.get(), old.st_uid, old.st_gid) != 0)
+      std::ignore = fchown(file.get(), static_cast<uid_t>(-1), old.st_gid);
+    if (exists && fchmod(file.get(), old.st_mode & 07777U) != 0) fail();
+    while (!bytes.empty()) {
+      const ssize_t written = write(file.get(), bytes.data(), bytes.size());
+      if (written < 0) fail();
+      bytes.remove_prefix(static_cast<size_t>(written));
+    }
+    if (fsync(file.get()) != 0) fail();
+  }
+
+  fs::path target_;
+  fs::path waiting_;
+};
+
+Value bytes_of(const Draft& draft, std::string_view name) {
+  const PackFile* file = draft.find(name);
+  return file != nullptr ? Value(file->bytes()) : Value();
+}
+
+Value hash_of(const Value& bytes) {
+  return bytes.is_null() ? Value() : Value(fmt::format("{:x}", stable_hash(bytes.text())));
+}
+
+}  // namespace
+
+std::vector<std::string> changed_files(const Draft& before, const Draft& after) {
+  std::set<std::string> names;
+  for (const Draft* draft : {&before, &after}) {
+    for (const PackFile& file : draft->files()) {
+      if (bytes_of(before, file.name()) != bytes_of(after, file.name())) names.insert(file.name());
+    }
+  }
+  return {names.begin(), names.end()};
+}
+
+// All is written before anything is renamed, so that a full disk changes nothing.
+void write_pack(const Draft& before, const Draft& after) {
+  const auto names = changed_files(before, after);
+  std::list<Replacement> replacements;
+  for (const std::string& name : names) {
+    if (const PackFile* file = after.find(name))
+      replacements.emplace_back(after.folder() / name, file->bytes(), 0644);
+  }
+  const Draft on_disk(before.site());
+  if (!on_disk.errors().empty() || !changed_files(before, on_disk).empty()) throw Conflict();
+  for (const Replacement& replacement : replacements) replacement.take_effect();
+  for (const std::string& name : names) {
+    if (after.find(name) != nullptr) continue;
+    fs::remove(after.folder() / name);
+    sync_folder((after.folder() / name).parent_path());
+  }
+}
+
+History::History(const std::string& state_folder) : folder_(fs::path(state_folder) / "undo") {
+  std::error_code none_yet;
+  for (const auto& entry : fs::directory_iterator(folder_, none_yet)) {
+    const int64_t number = parse_json(entry.path().stem().native()).value.integer();
+    if (entry.path() == file_of(number)) numbers_.push_back(number);
+  }
+  std::ranges::sort(numbers_);
+}
+
+fs::path History::file_of(int64_t number) const { return folder_ / fmt::format("{}.json", number); }
+
+void History::remember(const Draft& before, const Draft& after, const Value& summary,
+                       const Value& by) {
+  last_save(before);
+  const Value files = list_of(changed_files(before, after), [&](const std::string& name) {
+    return Value::object({{"file", name},
+                          {"before", bytes_of(before, name)},
+                          {"after", hash_of(bytes_of(after, name))}});
+  });
+  const auto now = std::chrono::floor<Duration>(std::chrono::system_clock::now());
+  const Value save =
+      Value::object({{"summary", summary}, {"by", by}, {"at", format_timestamp(now)}});
+  const Value record = Value::object({{"site", before.site()}, {"save", save}, {"files", files}});
+  numbers_.push_back(numbers_.empty() ? 1 : numbers_.back() + 1);
+  Replacement(file_of(numbers_.back()), to_json(record), 0600).take_effect();
+  for (size_t i = 0; i + most_remembered < numbers_.size(); ++i) fs::remove(file_of(numbers_[i]));
+}
+
+Value History::last_save(const Draft& present) {
+  for (; !numbers_.empty(); numbers_.pop_back()) {
+    last_ = parse_json(read_file(file_of(numbers_.back())), Origin::own).value;
+    const auto files = last_["files"].items();
+    const auto is_as_before = [&](const Value& it) {
+      return bytes_of(present, it["file"].text()) == it["before"];
+    };
+    // A save that was cut short may have replaced only some of its files.
+    const auto is_known = [&](const Value& it) {
+      return is_as_before(it) || hash_of(bytes_of(present, it["file"].text())) == it["after"];
+    };
+    if (last_["site"] != Value(present.site()) || !std::ranges::all_of(files, is_known)) break;
+    if (!std::ranges::all_of(files, is_as_before)) return last_["save"];
+    forget_last_save();
+  }
+  return {};
+}
+
+Draft History::pack_before(Draft present) const {
+  for (const Value& it : last_["files"].items()) {
+    present.remove(it["file"].text());
+    if (it["before"].is_text()) present.put(PackFile(it["file"].string(), it["before"].string()));
+  }
+  return present;
+}
+
+void History::forget_last_save() const { fs::remove(file_of(numbers_.back())); }
+
+}  // namespace belfry

@@ -1,0 +1,4 @@
+belfry_add_test(control
+  SOURCES control_test.cpp editing_test.cpp layout_test.cpp
+  LIBRARIES belfry_editor
+  PLUGINS puppet schedule paging)
