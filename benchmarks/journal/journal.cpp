@@ -87,7 +87,7 @@ int main() {
         {"drills, of which there are none", R"({"say":"log","mode":"drill"})"},
         {"errors, of which there are none", R"({"say":"log","kind":"error"})"},
         {"a time with none", R"({"say":"log","until":"2020-01-01T00:00Z"})"},
-        {"explaining the oldest event", R"({"say":"explain","event":2})"},
+        {"explaining the last event", R"({"say":"explain"})"},
         {"activity over all", R"({"say":"activity"})"}}) {
     measure(what, 7, "200", [&, question = json(request)] {
       const Value answer = ask(wire, question);

@@ -4,8 +4,7 @@
 
 #include <belfry/json.hpp>
 
-#include "language/expression.hpp"
-#include "language/syntax_error.hpp"
+#include "editor/reaches.hpp"
 
 namespace belfry {
 namespace {
@@ -15,113 +14,13 @@ namespace fs = std::filesystem;
 // Where it leads, through links and `..`; empty if that cannot be told.
 fs::path resolved(const fs::path& path) {
   std::error_code ignored;
-  return fs::weakly_canonical(path, ignored);
+  // The first pass follows no link beyond a name that does not exist, as in none/../link.
+  return fs::weakly_canonical(fs::weakly_canonical(path, ignored), ignored);
 }
 
 bool is_beneath(const fs::path& path, const fs::path& folder) {
   return std::ranges::mismatch(path, folder).in2 == folder.end();
 }
-
-// Calls `visit` with each value, however deep, and the key that it or its list is under.
-template <class Visit>
-void walk(const Value& value, std::string_view key, const Visit& visit) {
-  visit(key, value);
-  for (const Value& item : value.items()) walk(item, key, visit);
-  for (const auto& [name, member] : value.members()) walk(member, name.text(), visit);
-}
-
-bool calls_secret(std::string_view condition) {
-  bool calls = false;
-  try {
-    Expression::parse(condition).walk([&](const Expression& it) {
-      calls |= it.kind == Expression::Kind::call && it.value == "secret";
-    });
-  } catch (const SyntaxError&) {
-    return false;  // `check` refuses it
-  }
-  return calls;
-}
-
-// Something in a pack that leads out of it.
-struct Reach {
-  enum class Kind : uint8_t { file, computed_file, pack, secret };
-  Kind kind;
-  std::string what;
-  std::string context;  // it is the same reach only where this is the same too
-
-  auto operator<=>(const Reach&) const = default;
-};
-
-class Reaches {
- public:
-  Reaches(const Draft& draft, const PackFile& file, Catalog& catalog)
-      : catalog_(catalog),
-        devices_(draft.table("device")),
-        folder_((draft.folder() / file.name()).parent_path()) {
-    for (const auto& [name, stage] : file.shown()["stage"].members()) look_at("require", stage);
-    for (const auto& [kind, table] : file.shown().members()) {
-      if (kind == "lookup" || kind == "points" || kind == "rota") continue;
-      for (const Value& item : table.is_list() ? table.items() : std::span(&table, 1)) {
-        owner_ = item["id"].string();
-        walk(item, kind.text(), [&](std::string_view key, const Value& it) { look_at(key, it); });
-      }
-    }
-  }
-
-  std::set<Reach> found;
-
- private:
-  void look_at(std::string_view key, const Value& table) {
-    if (table["if"].is_text() && calls_secret(table["if"].text()))
-      found.insert({Reach::Kind::secret, table["if"].string(), to_json(table["on"])});
-    if (key == "steps" && !table["reload"].is_null())
-      found.insert({Reach::Kind::pack, to_text(table["reload"]), folder_});
-    if ((key == "require" || key == "recency")) {
-      if (const auto* stage =
-              table["type"].is_text() ? catalog_.stage(table["type"].text()) : nullptr)
-        look_at_options(table, stage->kind.options);
-    }
-    if (const OperationSpec* operation = operation_named(table["action"].text())) {
-      look_at_options(table, operation->parameters);
-      walk(table["inherit"], {}, [&](std::string_view, const Value& name) {
-        const OptionSpec* spec = find_named(operation->parameters, name.text());
-        if (spec != nullptr && spec->type == BELFRY_TYPE_FILE)
-          found.insert({Reach::Kind::computed_file, "inherit = " + to_json(name), owner_});
-      });
-    }
-  }
-
-  const OperationSpec* operation_named(std::string_view action) const {
-    const size_t dot = action.find('.');
-    const Value& type = devices_[action.substr(0, dot)]["type"];
-    const auto kind =
-        dot != std::string_view::npos && type.is_text() ? catalog_.device(type.text()) : nullptr;
-    return kind ? find_named(kind->operations, action.substr(dot + 1)) : nullptr;
-  }
-
-  static bool has_files(const OptionSpec& spec) {
-    return spec.type == BELFRY_TYPE_FILE || std::ranges::any_of(spec.members, has_files);
-  }
-
-  void look_at_options(const Value& table, const Options& options) {
-    for (const OptionSpec& spec : options) {
-      if (!has_files(spec)) continue;
-      walk(table[spec.name], {}, [&](std::string_view, const Value& it) {
-        if (it.is_object()) look_at_options(it, spec.members);
-        if (it.text().find_first_of("{}") != std::string_view::npos) {
-          found.insert({Reach::Kind::computed_file, it.string(), owner_});
-        } else if (it.is_text() && spec.type == BELFRY_TYPE_FILE) {
-          found.insert({Reach::Kind::file, it.string(), folder_});
-        }
-      });
-    }
-  }
-
-  Catalog& catalog_;
-  Value devices_;
-  std::string folder_;
-  std::string owner_;
-};
 
 }  // namespace
 
@@ -180,14 +79,14 @@ std::vector<Diagnostic> Guard::judge(const Draft& after, Catalog& catalog) const
           {file.name(), 0, 0, "this file lies outside the site's folder, behind a link"});
   };
   for (const PackFile& file : before_.files()) {
-    installers.merge(Reaches(before_, file, catalog).found);
+    installers.merge(reaches_of(file, before_, catalog));
     if (after.find(file.name()) == nullptr) check_place(file, nullptr);
   }
   for (const PackFile& file : after.files()) {
     check_place(file, before_.find(file.name()));
-    for (const Reach& reach : Reaches(after, file, catalog).found) {
+    for (const Reach& reach : reaches_of(file, after, catalog)) {
       if (installers.contains(reach)) continue;
-      std::string objection = "compares with a secret, which only the installer can have it do";
+      std::string objection = "uses a secret, which only the installer can have it do";
       if (reach.kind == Reach::Kind::pack)
         objection = "is another pack, which only the installer can have a test load";
       if (reach.kind == Reach::Kind::computed_file)

@@ -259,7 +259,7 @@ TEST_F(Editing, DevicesAndSecretsAreOutOfReach) {
   EXPECT_EQ(save(R"({"change":"file","file":"devices.toml","delete":true})")["saved"], false);
   EXPECT_THAT(
       refusal("rules.toml", replaced(rules, "digits == secret('pin')", "secret ('pin') > 'm'")),
-      HasSubstr("compares with a secret"));
+      HasSubstr("uses a secret"));
 
   const Value fallback = save_file("tests/peek.toml", R"(
 [[rule]]
@@ -299,8 +299,8 @@ TEST_F(Editing, FilesOutsideThePackAreOutOfReach) {
     return "[[rule]]\nid = 's'\non = 's'\ndo = { action = 'pa.page', zone = 'hall', play = '" +
            file + "' }\n";
   };
-  for (const std::string& file :
-       Command{outside, "../outside.ics", "../none.ics", "link.ics", "up/outside.ics"}) {
+  for (const std::string& file : Command{outside, "../outside.ics", "../none.ics", "link.ics",
+                                         "up/outside.ics", "none/../up/outside.ics"}) {
     EXPECT_THAT(refusal("new.toml", stage(file)), HasSubstr("outside the site's folder")) << file;
     EXPECT_THAT(refusal("new.toml", sound(file)), HasSubstr("outside the site's folder")) << file;
   }
@@ -322,6 +322,26 @@ TEST_F(Editing, FilesOutsideThePackAreOutOfReach) {
   site_.write("new.toml", stage("../outside.ics"));
   site_.say(R"({"say":"reload"})");
   EXPECT_EQ(save(R"({"change":"disable","id":"front"})")["saved"], true);
+}
+
+TEST_F(Editing, TheDigitsThatSomeoneKeysAreOutOfReach) {
+  site_.write("keypad.toml",
+              "[device.keypad]\ntype = 'puppet'\n[[situation]]\nid = 's'\n"
+              "detect = { on = 'keypad/x', name = 'first' }\ndo = { action = 'log', text = 'x' }");
+  const auto rule = [](const std::string& rest) {
+    return "[[rule]]\nid = 'r'\non = 'keypad/**'\ndo = { action = 'log', " + rest + " }";
+  };
+  for (const char* rest :
+       {"text = '{pin}'", "text = '{fields}'", "text = '{first}'", "text = '{fields.first.pin}'",
+        "text = '{fields[name]}'", "text = 'x', if = 'pin > 5000'"}) {
+    EXPECT_THAT(refusal("new.toml", rule(rest)), HasSubstr("uses a secret")) << rest;
+  }
+  EXPECT_THAT(
+      refusal("new.toml", rule("text = 'x'") + "\nrecency = { type = 'device', key = ['pin'] }"),
+      HasSubstr("uses a secret"));
+  EXPECT_EQ(
+      save_file("new.toml", rule("text = 'pin {caller} {fields.room} {first.room}'"))["saved"],
+      true);
 }
 
 #ifndef __SANITIZE_ADDRESS__

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <set>
+
+#include "editor/draft.hpp"
+#include "language/declarations.hpp"
+
+namespace belfry {
+
+// Something in a pack that leads out of it.
+struct Reach {
+  enum class Kind : uint8_t { file, computed_file, pack, secret };
+  Kind kind;
+  std::string what;
+  std::string context;  // it is the same reach only where this is the same too
+
+  auto operator<=>(const Reach&) const = default;
+};
+
+std::set<Reach> reaches_of(const PackFile& file, const Draft& draft, Catalog& catalog);
+
+// Calls `visit` with each value, however deep, and the key that it or its list is under.
+template <class Visit>
+void walk(const Value& value, std::string_view key, const Visit& visit) {
+  visit(key, value);
+  for (const Value& item : value.items()) walk(item, key, visit);
+  for (const auto& [name, member] : value.members()) walk(member, name.text(), visit);
+}
+
+}  // namespace belfry
