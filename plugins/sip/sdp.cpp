@@ -36,7 +36,11 @@ std::vector<Stream> streams_of(std::string_view description) {
     const std::string_view line = trim(raw);
     const auto words = words_of(line.substr(std::min<size_t>(2, line.size())));
     if (line.starts_with("m=")) {
-      if (words.size() < 4) throw std::runtime_error("its description of the audio is malformed");
+      // Its words are repeated in the answer.
+      const auto is_control = [](uint8_t byte) { return byte < ' ' && byte != '\t'; };
+      if (words.size() < 4 || std::ranges::any_of(line, is_control)) {
+        throw std::runtime_error("its description of the audio is malformed");
+      }
       streams.emplace_back(session).fields = words;
     }
     Stream& stream = streams.empty() ? session : streams.back();
@@ -65,7 +69,9 @@ bool agree(const Stream& stream, Agreement& agreement) {
   const bool listens = stream.direction.find("recv") != std::string::npos;
   if (listens && !stream.address->is_any()) agreement.address = stream.address->with_port(port);
   agreement.codec = *codec == "0" ? Codec::pcmu : Codec::pcma;
-  agreement.key_payload_type = stream.key_payload_type;
+  // Speech must never be taken for keys.
+  if (const auto keys = stream.key_payload_type; keys != 0 && keys != 8)
+    agreement.key_payload_type = keys;
   agreement.direction = stream.direction;
   if (stream.direction.ends_with("only")) agreement.direction = listens ? "sendonly" : "recvonly";
   return true;

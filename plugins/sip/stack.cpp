@@ -1,15 +1,18 @@
 #include "sip/stack.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sofia-sip/auth_client.h>
 #include <sofia-sip/msg_addr.h>
 #include <sofia-sip/msg_header.h>
 #include <sofia-sip/msg_mclass.h>
 #include <sofia-sip/nta_stateless.h>
+#include <sofia-sip/nta_tport.h>
 #include <sofia-sip/sip_header.h>
 #include <sofia-sip/sip_status.h>
 #include <sofia-sip/sresolv.h>
 #include <sofia-sip/su_log.h>
+#include <sofia-sip/tport.h>
 #include <sofia-sip/tport_tag.h>
 
 namespace belfry::sip {
@@ -89,6 +92,17 @@ msg_mclass_t* new_parser() {
   msg_mclass_insert(parser, &usual);
   entry("v")->hr_class = &our_via;
   return parser;
+}
+
+// sofia-sip accepts TCP connections without limit, never times out one that has sent nothing, and
+// has no way to count them. The lowest free descriptor shows when they are about to leave no room
+// for calls, and then all those that no transaction is using are closed.
+void limit_connections(nta_agent_t* agent) {
+  constexpr int most_descriptors = 768;  // of the usual 1,024
+  tport_t* tcp = tport_by_protocol(tport_primaries(nta_agent_tports(agent)), "tcp");
+  if (tport_secondary(tcp) == nullptr) return;
+  const Descriptor lowest(open("/", O_PATH | O_CLOEXEC));
+  if (lowest.get() < 0 || lowest.get() > most_descriptors) tport_flush(tcp);
 }
 
 su_root_t* new_root() {
@@ -206,6 +220,7 @@ void Stack::step(Clock::time_point until) const {
   const auto now = Clock::now();
   const auto wait = std::clamp(until, now, now + 1h) - now;
   su_root_step(root_.get(), std::chrono::ceil<Duration>(wait).count());
+  limit_connections(agent());
 }
 
 Endpoint Stack::address_for(const Peer& peer) const {

@@ -1,5 +1,10 @@
 // Calls that come straight to belfry.
+#include <arpa/inet.h>
+#include <poll.h>
+
 #include <random>
+
+#include <belfry/descriptor.hpp>
 
 #include "plugins/sip/phone_site.hpp"
 
@@ -114,6 +119,20 @@ TEST_F(Dial, FiftyCallsAtOnceAreFiftyEvents) {
 
 TEST_F(Dial, ComesOverTcp) {
   start();
+  EXPECT_TRUE(sipp_dials("*99", port, {"-t", "t1"}));
+  EXPECT_THAT(signals(1), ElementsAre("phones/dial/*99/201"));
+}
+
+TEST_F(Dial, IdleConnectionsAreClosedBeforeTheyCrowdOutACall) {
+  start();
+  const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
+  std::vector<Descriptor> idle;
+  for (int i = 0; i < 800; ++i) {
+    const int made = idle.emplace_back(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)).get();
+    ASSERT_EQ(connect(made, reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
+  }
+  pollfd first{idle.front().get(), POLLRDHUP, 0};
+  EXPECT_TRUE(eventually([&] { return poll(&first, 1, 0) > 0; }));
   EXPECT_TRUE(sipp_dials("*99", port, {"-t", "t1"}));
   EXPECT_THAT(signals(1), ElementsAre("phones/dial/*99/201"));
 }
