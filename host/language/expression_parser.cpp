@@ -8,6 +8,7 @@
 #include "language/functions.hpp"
 #include "language/operators.hpp"
 #include "language/syntax_error.hpp"
+#include "language/typing.hpp"
 
 namespace belfry {
 namespace {
@@ -67,19 +68,18 @@ class Parser {
   }
 
   [[noreturn]] void refuse(std::string_view expected) {
-    static constexpr std::array<std::pair<std::string_view, std::string_view>, 8> habits{{
+    static constexpr std::array<std::pair<std::string_view, std::string_view>, 7> habits{{
         {"&", "; write `and`"},
         {"|", "; write `or`"},
         {"!", "; write `not`"},
         {"=", "; the comparisons are == != < <= > >="},
         {"{", "; names need no braces in an expression"},
-        {"\u2018", "; use straight quotes"},
-        {"\u2019", "; use straight quotes"},
-        {"\u201C", "; use straight quotes"},
+        {"\u2264", "; write <="},
+        {"\u2265", "; write >="},
     }};
     skip_spaces();
     if (rest_.empty()) throw SyntaxError(fmt::format("expected {} at the end", expected));
-    std::string_view hint;
+    std::string hint = look_alike_hint(rest_);
     for (const auto& [start, advice] : habits) {
       if (rest_.starts_with(start)) hint = advice;
     }
@@ -213,7 +213,10 @@ class Parser {
   // There are no escapes, so that a regular expression reads as it does elsewhere.
   Expression quoted(char quote) {
     const size_t end = rest_.find(quote);
-    if (end == std::string_view::npos) throw SyntaxError(fmt::format("a {} is not closed", quote));
+    if (end == std::string_view::npos) {
+      throw SyntaxError(fmt::format("a {} is not closed{}", quote,
+                                    look_alike_hint_for_line(quote + std::string(rest_))));
+    }
     Expression text = constant(rest_.substr(0, end));
     rest_.remove_prefix(end + 1);
     return text;
@@ -249,8 +252,16 @@ class Parser {
     return all;
   }
 
+  size_t hidden_size(size_t at) const {
+    const bool ascii = at == rest_.size() || static_cast<uint8_t>(rest_[at]) < 0x80;
+    return ascii ? 0 : hidden_space_size(rest_.substr(at));
+  }
+
   void skip_spaces() {
-    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
+    for (size_t hidden = 1; hidden != 0; rest_.remove_prefix(hidden)) {
+      rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
+      hidden = hidden_size(0);
+    }
   }
 
   // Curly quotes and other punctuation outside ASCII end a name, so that they get an error.
@@ -258,7 +269,7 @@ class Parser {
     skip_spaces();
     size_t size = 0;
     while (size < rest_.size() && is_name_letter(rest_[size]) && rest_[size] != '\xE2' &&
-           !rest_.substr(size).starts_with("\u00A0")) {
+           hidden_size(size) == 0) {
       ++size;
     }
     return rest_.substr(0, size);

@@ -7,6 +7,7 @@
 #include <belfry/text.hpp>
 
 #include "language/syntax_error.hpp"
+#include "language/typing.hpp"
 
 namespace belfry {
 namespace {
@@ -72,6 +73,9 @@ bool Pattern::Segment::matches(std::string_view text) const {
 Pattern::Pattern(std::string_view source) : source_(source) {
   if (source.empty()) throw SyntaxError("a pattern cannot be empty");
   if (trim(source) != source) throw SyntaxError("this pattern starts or ends with a space");
+  if (has_hidden_space_at_an_end(source)) {
+    throw SyntaxError("this pattern starts or ends with a no-break or invisible space; retype it");
+  }
   for (Segments walk(source); !walk.at_end();) {
     if (segments_.size() == most_segments) throw SyntaxError("a pattern may have 64 segments");
     Segment segment = parse_segment(walk.next());

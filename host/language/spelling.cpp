@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "language/syntax_error.hpp"
+#include "language/typing.hpp"
 
 namespace belfry {
 namespace {
@@ -33,9 +34,11 @@ class Scanner {
     return std::ranges::any_of(words, [&](std::string_view word) { return take(word); });
   }
   // Phones and word processors put no-break spaces into times.
-  void skip_spaces() {
-    while (take_any({" ", "\t", "\u00A0", "\u202F"})) {
+  bool skip_spaces() {
+    const size_t before = rest_.size();
+    while (take(' ') || take('\t') || take_hidden_space()) {
     }
+    return rest_.size() != before;
   }
 
   std::string_view letters() { return take_while('a', 'z'); }
@@ -67,6 +70,13 @@ class Scanner {
   }
 
  private:
+  bool take_hidden_space() {
+    const size_t size =
+        at_end() || static_cast<uint8_t>(rest_[0]) < 0x80 ? 0 : hidden_space_size(rest_);
+    rest_.remove_prefix(size);
+    return size != 0;
+  }
+
   std::string_view take_while(char low, char high, size_t most = SIZE_MAX) {
     size_t size = 0;
     while (size < std::min(rest_.size(), most) && rest_[size] >= low && rest_[size] <= high) ++size;
@@ -113,6 +123,15 @@ Duration read_clock(Scanner& scanner, bool minutes_optional) {
   return time > 24h ? -1ms : time;
 }
 
+// Takes the spaces after a time, and any am or pm.
+Duration with_half_of_day(Scanner& scanner, Duration time) {
+  scanner.skip_spaces();
+  const bool late = scanner.take_any({"pm", "p.m.", "PM"});
+  if (!late && !scanner.take_any({"am", "a.m.", "AM"})) return time;
+  scanner.skip_spaces();
+  return time < 1h || time >= 13h ? -1ms : (time % 12h) + (late ? 12h : 0h);
+}
+
 // 0 for Monday, or -1.
 int day_number(std::string_view word) {
   static constexpr std::array<std::string_view, 7> names{
@@ -144,19 +163,21 @@ unsigned read_days(Scanner& scanner) {
 }
 
 std::optional<Timestamp> read_timestamp(Scanner scanner) {
+  scanner.skip_spaces();
   const int year = scanner.digits(4, 4);
   const int month = scanner.take('-') || scanner.take('/') ? scanner.digits(1, 2) : -1;
   const int day = scanner.take('-') || scanner.take('/') ? scanner.digits(1, 2) : -1;
   const auto date = chrono::year(year) / month / day;
   if (year < 0 || !date.ok()) return std::nullopt;
   Timestamp stamp{chrono::local_days(date), {}};
-  if (scanner.at_end()) return stamp;
+  const bool parted = scanner.take('T') || scanner.take('t');
+  const bool spaced = !parted && scanner.skip_spaces();
+  if (!parted && scanner.at_end()) return stamp;
 
-  if (!scanner.take('T') && !scanner.take(' ') && !scanner.take('t')) return std::nullopt;
-  const Duration time = read_clock(scanner, false);
+  if (!parted && !spaced) return std::nullopt;
+  const Duration time = with_half_of_day(scanner, read_clock(scanner, false));
   stamp.local += time;
-  scanner.take(' ');
-  if (scanner.take('Z') || scanner.take_any({"z", "UTC"})) {
+  if (scanner.take('Z') || scanner.take_any({"z", "UTC", "GMT"})) {
     stamp.offset = 0ms;
   } else if (const bool west = scanner.take('-'); west || scanner.take('+')) {
     const int hours = scanner.digits(2, 2);
@@ -165,6 +186,7 @@ std::optional<Timestamp> read_timestamp(Scanner scanner) {
     if (hours < 0 || hours > 23 || minutes < 0 || minutes > 59) return std::nullopt;
     stamp.offset = (west ? -1 : 1) * ((hours * 1h) + (minutes * 1min));
   }
+  scanner.skip_spaces();
   return time >= 0ms && scanner.at_end() ? std::optional(stamp) : std::nullopt;
 }
 
@@ -173,6 +195,7 @@ std::optional<Timestamp> read_timestamp(Scanner scanner) {
 Duration parse_duration(const Value& written) {
   const std::string text = ascii_lower(trim(to_text(written)));
   Scanner scanner(text);
+  scanner.skip_spaces();
   double total = 0;
   do {
     const double count = scanner.decimal();
@@ -184,7 +207,9 @@ Duration parse_duration(const Value& written) {
     const Duration unit = unit_of(scanner.letters());
     if (count < 0 || unit == 0ms) refuse(written, "a duration", R"("90s", "10 min" or "1h30m")");
     total += count * static_cast<double>(unit.count());
+    scanner.take(", ");
     scanner.skip_spaces();
+    if (scanner.take("and ")) scanner.skip_spaces();
   } while (!scanner.at_end());
   if (total > static_cast<double>(Duration(chrono::years(100)).count())) {
     throw SyntaxError(fmt::format("{} is longer than the limit of 100 years", text.substr(0, 80)));
@@ -203,12 +228,9 @@ Duration parse_time_of_day(const Value& written) {
   if (text == "midnight") return 0h;
   if (text == "noon") return 12h;
   Scanner scanner(text);
-  Duration time = read_clock(scanner, text.ends_with('m') || text.ends_with("m."));
   scanner.skip_spaces();
-  if (const bool late = scanner.take_any({"pm", "p.m."});
-      late || scanner.take_any({"am", "a.m."})) {
-    time = time < 1h || time >= 13h ? -1ms : (time % 12h) + (late ? 12h : 0h);
-  }
+  const bool has_half = text.find('m') != std::string::npos;
+  const Duration time = with_half_of_day(scanner, read_clock(scanner, has_half));
   if (time < 0ms || !scanner.at_end()) refuse(written, "a time of day", R"("07:00" or "7:00 pm")");
   return time % 24h;
 }
@@ -220,11 +242,12 @@ unsigned parse_days(const Value& written) {
 
   const std::string text = ascii_lower(trim(written.text()));
   Scanner scanner(text);
+  scanner.skip_spaces();
   do {
     const unsigned more = read_days(scanner);
     if (more == 0) refuse(written, "a day or range of days", R"("mon", "Monday" or "mon-fri")");
     days |= more;
-    while (scanner.take_any({",", ";", " ", "and "})) {
+    while (scanner.skip_spaces() || scanner.take_any({",", ";", "&", "and "})) {
     }
   } while (!scanner.at_end());
   return days;

@@ -63,7 +63,8 @@ struct TimeZone::Rules {
 
 TimeZone::TimeZone() : rules_(std::make_shared<Rules>(cctz::local_time_zone())) {}
 
-TimeZone::TimeZone(const std::string& name) : rules_(std::make_shared<Rules>(load(name))) {}
+TimeZone::TimeZone(const std::string& name)
+    : rules_(std::make_shared<Rules>(load(std::string(trim(name))))) {}
 
 const belfry_zone* TimeZone::to_c() const { return &rules_->raw; }
 

@@ -10,7 +10,10 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <array>
 #include <sstream>
+
+#include "language/typing.hpp"
 
 namespace belfry {
 namespace {
@@ -37,6 +40,36 @@ std::optional<size_t> find_endless_key(std::string_view text) {
     }
   }
   return std::nullopt;
+}
+
+Place place_at(const std::string& file, std::string_view text, size_t offset) {
+  const std::string_view before = text.substr(0, offset);
+  const std::string_view on_line = before.substr(before.rfind('\n') + 1);
+  const auto letters = std::ranges::count_if(on_line, [](uint8_t byte) { return byte / 64 != 2; });
+  return {&file, static_cast<uint32_t>(std::ranges::count(before, '\n') + 1),
+          static_cast<uint32_t>(letters + 1)};
+}
+
+// toml++ says what it expected, and this says what the author is likely to have done.
+std::string hint_for(const toml::parse_error& error, std::string_view text) {
+  constexpr std::string_view backslash = "; put text with a backslash in 'single quotes'";
+  constexpr std::string_view unquoted = "; text, durations and phone numbers go in quotes";
+  constexpr auto habits = std::to_array<std::pair<std::string_view, std::string_view>>({
+      {"escape sequence", backslash},
+      {"unicode scalar", backslash},
+      {"unescaped control", "; is a closing quote missing?"},
+      {"determine value type", unquoted},
+      {"decimal integer", unquoted},
+      {"boolean", "; true and false are in lower case, and text goes in quotes"},
+  });
+  for (uint32_t line = 1; line < error.source().begin.line; ++line) {
+    text.remove_prefix(text.find('\n') + 1);
+  }
+  std::string hint = look_alike_hint_for_line(text.substr(0, text.find('\n')));
+  for (const auto& [words, advice] : habits) {
+    if (hint.empty() && error.description().find(words) != std::string_view::npos) hint = advice;
+  }
+  return hint;
 }
 
 Value scalar_of(const toml::node& source) {
@@ -120,9 +153,13 @@ const Node& Node::follow(const Value& path) const {
 
 std::optional<Node> parse_document(const std::string& file, std::string_view text,
                                    Diagnostics& diagnostics) {
+  if (text.starts_with("\uFEFF")) text.remove_prefix(3);
+  if (const auto fault = find_encoding_fault(text)) {
+    diagnostics.add(place_at(file, text, fault->offset), fault->why);
+    return std::nullopt;
+  }
   if (const auto offset = find_endless_key(text)) {
-    const auto line = static_cast<uint32_t>(std::ranges::count(text.substr(0, *offset), '\n'));
-    diagnostics.add({&file, line + 1}, "this key has more than 64 parts");
+    diagnostics.add({&file, place_at(file, text, *offset).line}, "this key has more than 64 parts");
     return std::nullopt;
   }
   const Converter converter(file);
@@ -133,7 +170,7 @@ std::optional<Node> parse_document(const std::string& file, std::string_view tex
     const bool too_long = error.description().ends_with("is not representable in 64 bits");
     diagnostics.add(converter.place_of(error.source()),
                     too_long ? "this number is too large; if it is text, put it in quotes"
-                             : std::string(error.description()));
+                             : std::string(error.description()) + hint_for(error, text));
     return std::nullopt;
   }
 }

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "language/functions.hpp"
+#include "language/typing.hpp"
 #include "pack/sections.hpp"
 
 namespace belfry {
@@ -17,6 +18,8 @@ Value read_secret(const Value& reference, std::string_view folder) {
   }
   try {
     const std::string text = read_file(std::filesystem::path(folder) / reference["file"].text());
+    // Windows PowerShell writes UTF-16 unless it is told otherwise.
+    if (text.find('\0') != std::string::npos) throw SyntaxError(find_encoding_fault(text)->why);
     std::string_view secret = text;
     if (secret.starts_with("\uFEFF")) secret.remove_prefix(3);
     secret = secret.substr(0, secret.find_last_not_of("\r\n") + 1);

@@ -60,8 +60,13 @@ void Sources::add_folder(const std::string& folder, Diagnostics& diagnostics) {
   for (const auto& entry : fs::directory_iterator(folder, error)) {
     const std::string name = ascii_lower(entry.path().filename().string());
     std::error_code ignored;
-    if (!name.starts_with('.') && name.ends_with(".toml") && !entry.is_directory(ignored)) {
-      files_.push_back(entry.path());
+    // Editors keep their locks and backups under such names.
+    if (name.starts_with('.') || name.starts_with("~$") || entry.is_directory(ignored)) continue;
+    if (name.ends_with(".toml")) files_.push_back(entry.path());
+    if (name.ends_with(".toml.txt") && !fs::exists(fs::path(entry).replace_extension(), ignored)) {
+      diagnostics.add(entry.path(),
+                      "an editor seems to have added .txt to this name; take it off, or end the "
+                      "name in .off if the file is not wanted");
     }
   }
   if (error) diagnostics.add(folder, "cannot read this folder: " + error.message());

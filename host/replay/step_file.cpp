@@ -5,6 +5,7 @@
 
 #include "language/json_reader.hpp"
 #include "language/syntax_error.hpp"
+#include "language/typing.hpp"
 
 namespace belfry {
 namespace {
@@ -12,11 +13,17 @@ namespace {
 constexpr size_t longest_line = size_t{4} << 20U;
 constexpr size_t block_size = size_t{128} << 10U;
 
+std::string cause_of(const char* json_error, std::string_view line) {
+  if (const auto fault = find_encoding_fault(line)) return fault->why;
+  const std::string hint = look_alike_hint_for_line(line);
+  return json_error + (hint.empty() ? R"(; each line is one step, as in {"signal": "a/b"})" : hint);
+}
+
 Step step_in(std::string_view line) {
   if (line.size() > longest_line) throw SyntaxError("this line is longer than the limit of 4 MiB");
   const ParsedJson parsed = parse_json(line);
   if (parsed.error != nullptr)
-    throw SyntaxError(std::string("cannot read this line: ") + parsed.error);
+    throw SyntaxError("cannot read this line: " + cause_of(parsed.error, line));
   return {parsed.value, false};
 }
 
@@ -70,7 +77,9 @@ StepFile::Block StepFile::read(Block used) {
 }
 
 void StepFile::parse(std::string_view line, Block& block) {
-  if (++line_number_ == 1 && line.starts_with("\uFEFF")) line.remove_prefix(3);
+  ++line_number_;
+  // Not only on the first line, as files may have been joined.
+  if (line.starts_with("\uFEFF")) line.remove_prefix(3);
   try {
     if (!trim(line).empty()) block.lines.push_back({line_number_, step_in(line)});
   } catch (const SyntaxError& error) {

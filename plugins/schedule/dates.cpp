@@ -64,13 +64,37 @@ Day parse_date(std::string_view written, std::string_view whole) {
   throw std::invalid_argument(objection(text, *numbers));
 }
 
+// Term dates are pasted from letters and web pages.
+std::string in_plain_characters(std::string_view written) {
+  constexpr auto plain =
+      std::to_array<std::pair<std::string_view, std::string_view>>({{"\u00A0", " "},
+                                                                    {"\u202F", " "},
+                                                                    {"\u200B", ""},
+                                                                    {"\u2011", "-"},
+                                                                    {"\u2013", "-"},
+                                                                    {"\u2026", ".."},
+                                                                    {" - ", ".."},
+                                                                    {" to ", ".."}});
+  std::string text(written);
+  for (const auto& [typed, meant] : plain) {
+    // A range needs no more than this, and a long entry must not take long.
+    for (size_t at = 0, count = 0; count < 8 && (at = text.find(typed)) != std::string::npos;
+         ++count) {
+      text.replace(at, typed.size(), meant);
+    }
+  }
+  return text;
+}
+
 }  // namespace
 
-DateRange parse_dates(std::string_view text) {
+DateRange parse_dates(std::string_view written) {
+  const std::string plain = in_plain_characters(written);
+  const std::string_view text = plain;
   const size_t dots = text.find("..");
-  const Day first = parse_date(text.substr(0, dots), text);
+  const Day first = parse_date(text.substr(0, dots), written);
   if (dots == std::string_view::npos) return {first, first};
-  const Day last = parse_date(text.substr(dots + 2), text);
+  const Day last = parse_date(text.substr(dots + 2), written);
   if (last < first)
     throw std::invalid_argument(fmt::format("the range `{}` ends before it starts", text));
   return {first, last};

@@ -48,6 +48,86 @@ TEST(Files, AsWindowsSavesThem) {
   EXPECT_THAT(test_pack(windows).out, HasSubstr("1 passed, 0 failed"));
 }
 
+std::string changed(std::string text, std::string_view from, std::string_view to) {
+  return text.replace(text.find(from), from.size(), to);
+}
+
+std::string in_utf16(std::string_view ascii) {
+  std::string wide;
+  for (const char letter : ascii) wide += {letter, '\0'};
+  return wide;
+}
+
+TEST(Files, SpacesFromAWebPageAreSpacesInAnExpression) {
+  EXPECT_THAT(test_pack(changed(tested_pack, "value > 1 AND", "value\uFEFF\u00A0> 1\u202FAND")).out,
+              HasSubstr("1 passed, 0 failed"));
+}
+
+TEST(Files, WhatAnEditorDidIsNamedWithItsLine) {
+  const auto with = [](auto from, auto to) { return changed(tested_pack, from, to); };
+  const std::vector<std::pair<std::string, const char*>> cases{
+      {"\xFF\xFE" + in_utf16(tested_pack), "1:1: this is UTF-16; save the file as UTF-8"},
+      {in_utf16("# a"), "1:2: .*UTF-16"},
+      {with("id = ", "# Zo\u00EB\n\xC9 = "), "8:1: a letter is not in UTF-8"},
+      {with("[[rule]]\n", "[[rule]]\r"), "6:9: a line ends with CR alone"},
+      {with("\"r\"", "\u201Cr\u201D"), "7:6: .*use straight quotes"},
+      {with("\"r\"", "\"r\u201D"), "7:.*use straight quotes"},
+      {with("\"r\"", "\"r"), "7:.*is a closing quote missing"},
+      {with("\"r\"", "5m # \u201Csoon\u201D"), "7:.*go in quotes"},
+      {with("\"r\"", "\u20135"), "7:6: .*typographic dash"},
+      {with("\"r\"", R"("C:\Users")"), "7:.*single quotes"},
+      {with("id = ", "\u00A0id = "), "7:1: .*no-break or invisible space"},
+      {with("{name}\"", "{name}\u00A0\""), "9:6: .*no-break or invisible space"},
+      {with("\"door/", "\"\u200Bdoor/"), "9:6: .*no-break or invisible space"},
+      {with("'a.b'", "'a.b\u2019"), "10:6: .*use straight quotes"},
+      {with("> 1", "\u2265 1"), "10:6: .*write >="}};
+  for (const auto& [pack, message] : cases) {
+    EXPECT_THAT(check_pack(pack).err, testing::ContainsRegex(std::string("site.toml:") + message));
+  }
+}
+
+TEST(Files, AnEditorsOwnFilesAreLeftOutButOneThatItRenamedIsNot) {
+  const Folder site;
+  site.write("site.toml", tested_pack);
+  for (const char* name : {"._site.toml", ".#site.toml", "#site.toml#", "site.toml~", "~$site.toml",
+                           ".site.toml.swp", "site.toml.bak", "site.toml.txt"}) {
+    site.write(name, "not TOML");
+  }
+  EXPECT_EQ(run(belfry_command({"check", site.path()})).err, "");
+  site.write("doors.toml.txt", "");
+  EXPECT_THAT(run(belfry_command({"check", site.path()})).err,
+              HasSubstr("doors.toml.txt: an editor seems to have added .txt"));
+}
+
+TEST(Files, ASecretInUtf16IsRefusedAndNotSentAsItIs) {
+  const Folder site;
+  site.write("token", "\xFF\xFE" + in_utf16("hunter2\r\n"));
+  site.write("site.toml", "[device.p]\ntype = 'puppet'\ntoken = { file = 'token' }");
+  EXPECT_THAT(run(belfry_command({"run", site.path(), "--state", site.path("state")})).err,
+              testing::ContainsRegex("site.toml:3:.*cannot read token: this is UTF-16"));
+}
+
+TEST(Files, StepsAsTheyAreSavedArePlayedOrTheCauseIsNamed) {
+  const Folder site;
+  const std::string step = R"({"signal":"door/x", "fields":{"value":2}})";
+  const std::vector<std::string> lines{"\uFEFF" + step + "\r",
+                                       "\uFEFF" + changed(step, "/x", "/y"),
+                                       "\xFF\xFE" + in_utf16(step),
+                                       changed(step, "/x", "/\xE9"),
+                                       changed(step, "\"fields\"", "\u201Cfields\u201D"),
+                                       changed(step, " ", "\u00A0"),
+                                       step + "\r" + step,
+                                       "["};
+  std::string steps;
+  for (const std::string& line : lines) steps += line + '\n';
+  const Result result =
+      run(belfry_command({"replay", site.write("site.toml", tested_pack), "-"}), steps);
+  EXPECT_EQ(json_lines(result.out).size(), 2);
+  EXPECT_THAT(result.err, testing::MatchesRegex("-:3: .*UTF-16.*\n-:4: .*not in UTF-8.*\n"
+                                                "-:5: .*straight quotes.*\n-:6: .*no-break.*\n"
+                                                "-:7: .*CR alone.*\n-:8: .*one step.*\n"));
+}
+
 TEST(Files, AFolderIsReadInNameOrderAndItsTestsOnlyByTest) {
   const Folder site;
   site.write("b.toml", "group = 'g'\n[[rule]]\nid = 'b'\non = '*'\ndo = [{ action = 'p.act' }]");

@@ -32,6 +32,16 @@ TEST(Window, GivesANightToTheDateOnWhichItStarts) {
                "-2027-01-07T22:00"});
 }
 
+TEST(Window, TakesARangeAsItIsPastedFromALetter) {
+  for (const std::string range :
+       {"2027-01-04 to 2027-01-06", "2027-01-04\u00A0\u2013 2027-01-06\u00A0",
+        "2027\u201101\u201104\u20262027\u201101\u201106"}) {
+    ScheduleSite({"only = '" + range + "'"})
+        .expect(
+            {"-2027-01-03T23:59", "+2027-01-04T00:00", "+2027-01-06T23:59", "-2027-01-07T00:00"});
+  }
+}
+
 TEST(Window, OutsideInvertsTheWhole) {
   ScheduleSite({"from = '08:00', to = '17:00', except = [2027-01-05], outside = true"})
       .expect({"+2027-01-04T07:00", "-2027-01-04T12:00", "+2027-01-05T12:00"});
