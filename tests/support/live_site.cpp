@@ -10,8 +10,10 @@
 namespace belfry::test {
 
 Command belfry_command(const Command& arguments) {
-  Command command{"env", "BELFRY_PLUGIN_PATH=" BUILD_FOLDER "/test-plugins",
-                  BUILD_FOLDER "/belfry"};
+  // Lets these tests drive a belfry that was built in another way.
+  const char* other = std::getenv("BELFRY_UNDER_TEST");
+  const std::string build = other != nullptr ? other : BUILD_FOLDER;
+  Command command{"env", "BELFRY_PLUGIN_PATH=" + build + "/test-plugins", build + "/belfry"};
   command.insert(command.end(), arguments.begin(), arguments.end());
   return command;
 }
