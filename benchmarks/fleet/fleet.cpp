@@ -139,7 +139,8 @@ void measure() {
   bool confirmed = false;
   sites.on_seen = [&](const std::string&) { confirmed = true; };
   start = Clock::now();
-  for (sites.start_lockdown(); !confirmed;) sites.pump();
+  sites.start_lockdown();
+  while (!confirmed) sites.pump();
   if (!centre.errors().empty()) throw std::runtime_error(centre.errors());
   fmt::print("{:44} {:.0f} ms\n", "a lockdown confirmed by all 1,000",
              Milliseconds(Clock::now() - start).count());
