@@ -1,7 +1,10 @@
+#include <filesystem>
+
 #include "command.hpp"
 #include "loader/control_socket.hpp"
 #include "loader/plugin_catalog.hpp"
 #include "pack/pack.hpp"
+#include "runtime/standby_feed.hpp"
 #include "runtime/state_folder.hpp"
 #include "site_client.hpp"
 #include "store/state_file.hpp"
@@ -20,6 +23,11 @@ int reset_outputs(const Value& given) {
   if (!loaded.pack && !connect_to_site(folder)) {
     loaded = load_stored_pack(site, StateFile::read(folder, false).settings["pack"], catalog,
                               Use::check);
+  }
+  // The other host may be driving a line that the two share.
+  if (std::error_code ignored; loaded.pack && !loaded.pack->standby.is_null() &&
+                               std::filesystem::exists(folder + '/' + standing_by_mark, ignored)) {
+    loaded.pack.reset();
   }
   for (const DeviceSetting& device :
        loaded.pack ? loaded.pack->devices : std::vector<DeviceSetting>()) {

@@ -101,13 +101,35 @@ std::vector<Row> pending_rows(const Value& pending) {
   return rows;
 }
 
+void print_pair(const Value& pair) {
+  std::string state = pair["state"].string();
+  if (!pair["trouble"].is_null()) state += " (" + pair["trouble"].string() + ')';
+  print(fmt::format("Its pair with {}: {}", pair["other"].text(),
+                    painted(state == "ready" ? Colour::green : Colour::red, state)));
+}
+
+// A standby has only its copy of the alarms to show.
+void print_standby(const Value& all) {
+  print(painted(Colour::bold, all["site"].text()) +
+        (all["standby"]["role"] == "active" ? " is starting" : " is standing by"));
+  print_pair(all["standby"]);
+  std::vector<Row> rows;
+  for (const Value& alarm : all["alarms"].items()) {
+    rows.push_back({name_with_mode(alarm["name"], alarm),
+                    alarm["acknowledged"].boolean() ? "acknowledged" : "not acknowledged"});
+  }
+  print_section("Alarms", rows);
+}
+
 void print_status(const Value& all) {
+  if (all["counts"].is_null()) return print_standby(all);
   const auto count = [&](const char* key) {
     return static_cast<size_t>(all["counts"][key].integer());
   };
   print(fmt::format("{} is running: {} unfinished, {}, {} open",
                     painted(Colour::bold, all["site"].text()), counted(count("runs"), "run"),
                     counted(count("marks"), "mark"), counted(count("situations"), "situation")));
+  if (!all["standby"].is_null()) print_pair(all["standby"]);
   if (!all["pack_error"].is_null())
     print(painted(Colour::red, "The last good pack runs, as the present one has errors: " +
                                    all["pack_error"].string()));

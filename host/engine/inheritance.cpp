@@ -34,6 +34,7 @@ bool Alarms::inherit(const Value& saved) {
   Keyed<AlarmInstance>& instances = alarm->instances[mode];
   AlarmInstance* instance = instances.find(saved["key"].text());
   if (instance != nullptr && instance->active()) return true;
+  if (saved["stale"].boolean()) return false;
   const bool has_passed = alarm->spec->raise.condition &&
                           !core_.points.value(saved["raising"]["signal"].text(), mode).is_null();
   if (has_passed && !alarm->spec->latch) return false;

@@ -36,6 +36,11 @@ Value pack_digest(const Value& sources) {
   return fmt::format("{:016x}", sum);
 }
 
+Value random_id() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}", random(), random());
+}
+
 int64_t next_event_in(const Value& clocks) { return clocks["next_event"].integer(); }
 
 void become_half_of_pair(const std::string& site, const std::string& state_folder) {
@@ -71,9 +76,8 @@ void StandbyFeed::begin_term(Stored& stored) {
   history_ = stored.settings[history_setting];
   if (history_.is_null()) history_.set("installation", services_.installation);
   services_.installation = history_["installation"].text();
-  std::random_device random;
   const Value term = Value::object(
-      {{"id", fmt::format("{:08x}{:08x}", random(), random())},
+      {{"id", random_id()},
        {"first_event", stored.state.empty() ? 0 : next_event_in(stored.state.front().body)}});
   history_.set("terms", with_one_more(history_["terms"], term));
   services_.committer.put(history_setting, history_, true);
@@ -133,8 +137,8 @@ void StandbyFeed::hear(const Value& message) {
   seconds_unheard_ = 0;
   const std::string_view what = message["say"].text();
   if (what == "ping") {
-    const Value before = std::exchange(status_, message["status"])["state"];
-    const Value& state = status_["state"];
+    const Value before = std::exchange(ping_, message)["settled"];
+    const Value& state = ping_["settled"];
     if (state != before) services_.engine.report("belfry/standby/state", state, state == "ready");
     sender_.post([this] { wire_.send(Value::object({{"say", "pong"}})); });
   } else if (what == "note") {
@@ -159,7 +163,7 @@ void StandbyFeed::inherit(const Value& legacy) {
 // If belfry-standby hangs, keepalived moves on, and nothing else would tell this site to stop.
 void StandbyFeed::tick() {
   second_.fire_within(1s);
-  if (++seconds_unheard_ != seconds_to_count_as_hung || !status_["covered"].boolean()) return;
+  if (++seconds_unheard_ != seconds_to_count_as_hung || !ping_["covered"].boolean()) return;
   services_.journal.error({}, "belfry-standby does not answer, so the other host will take over");
   stop_site();
 }

@@ -17,10 +17,14 @@ constexpr const char* history_setting = "standby/history";
 // The host that the state was copied from, until the site has run on it.
 constexpr const char* origin_setting = "standby/own/origin";
 
+// A file in the state folder, there while this host must leave the outputs to the other.
+constexpr const char* standing_by_mark = "standby/standing-by";
+
 constexpr const char* standby_needs_restart = "[standby] has changed, which takes a restart";
 
 // The same for the same files, wherever their folder is.
 Value pack_digest(const Value& sources);
+Value random_id();
 // What the engine's own record says. It has id 0.
 int64_t next_event_in(const Value& clocks);
 // Replaces this process with belfry-standby. Throws std::system_error.
@@ -39,7 +43,7 @@ class StandbyFeed {
   void announce_takeover();
   // Waits, briefly, until the last commit has gone.
   void flush();
-  const Value& status() const { return status_; }
+  const Value& status() const { return ping_["status"]; }
 
  private:
   void begin_term(Stored& stored);
@@ -52,7 +56,7 @@ class StandbyFeed {
   Services& services_;
   Value history_;
   Value origin_;
-  Value status_;
+  Value ping_;  // the last
   int seconds_unheard_ = 0;
   LoopTimer second_;
 

@@ -1,0 +1,54 @@
+#include "standby/commands.hpp"
+
+#include "language/text_map.hpp"
+#include "loader/control_socket.hpp"
+#include "store/journal_reader.hpp"
+
+namespace belfry::standby {
+namespace {
+
+constexpr size_t most_clients = 256;
+
+}  // namespace
+
+void Commands::listen() {
+  if (listening_) return;
+  loop_.accept(listen_in(own_folder(folder_)), [this](Descriptor socket) {
+    if (clients_.size() >= most_clients) return;
+    const uint64_t id = next_client_++;
+    const auto hear = [this, id](const Value& message) {
+      handle(message, [this, id, label = message["id"]](Value answer) {
+        if (!label.is_null()) answer.add("id", label);
+        if (Channel* client = find_in(clients_, id)) client->send(answer);
+      });
+    };
+    clients_.try_emplace(id, loop_, std::move(socket), hear, [this, id] { clients_.erase(id); });
+  });
+  listening_ = true;
+}
+
+void Commands::handle(const Value& message, const Reply& reply) {
+  const std::string_view what = message["say"].text();
+  if (what == "keepalived") {
+    reply(success(host_.check()));
+  } else if (what == "status") {
+    reply(success(host_.status()));
+  } else if (what == "reload") {
+    host_.reload(
+        [reply](const Value& errors) { reply(success(Value::object({{"errors", errors}}))); });
+  } else if (is_journal_question(message)) {
+    reader_.post([this, message, reply] {
+      Value answer;
+      try {
+        answer = success(read_journal(folder_, message));
+      } catch (const std::runtime_error& error) {
+        answer = failure(error.what());
+      }
+      loop_.post([reply, answer] { reply(answer); });
+    });
+  } else {
+    reply(failure("this host is standing by; give the command to the active one", "standby"));
+  }
+}
+
+}  // namespace belfry::standby

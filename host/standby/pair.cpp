@@ -1,0 +1,223 @@
+#include "standby/pair.hpp"
+
+#include <csignal>
+#include <filesystem>
+
+#include "language/lists.hpp"
+#include "loader/plugin_catalog.hpp"
+#include "runtime/standby_feed.hpp"
+#include "standby/history.hpp"
+
+namespace belfry::standby {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr const char* legacy_setting = "standby/own/legacy";
+constexpr Duration tick_length = 250ms;
+// keepalived asks each second.
+constexpr Duration longest_between_checks = 4s;
+// Long enough for keepalived to notice, and to move the address.
+constexpr Duration time_aside = 5s;
+
+}  // namespace
+
+Pair::Pair(std::string site, const std::string& state_folder)
+    : site_(std::move(site)),
+      lock_(own_folder(state_folder)),
+      folder_(std::filesystem::canonical(state_folder)),
+      legacy_(keeper_->setting(legacy_setting)),
+      last_tick_(HostClock::since_boot()) {}
+
+void Pair::run() {
+  loop_.on_signals({SIGTERM, SIGINT, SIGHUP}, [this](int number) { signalled(number); });
+  note("standing by for " + name_);
+  loop_.post([this] {
+    tick();
+    manager_.ready();
+  });
+  loop_.run();
+  note("stopped standing by");
+}
+
+Loaded Pair::load(const Value& last_good) const {
+  PluginCatalog catalog(site_);
+  return load_pack(site_, catalog, Use::run, last_good);
+}
+
+Value Pair::first_load() {
+  Loaded loaded = load(keeper_->setting("pack"));
+  if (!loaded.pack) {
+    keeper_->error("the pack has errors, so the last good one stands by: " + loaded.summary());
+    PluginCatalog catalog(site_);
+    loaded = load_stored_pack(site_, keeper_->setting("pack"), catalog, Use::run);
+  }
+  if (!loaded.pack || loaded.pack->standby.is_null())
+    throw std::runtime_error(site_ + " is not a sound pack with a [standby] table");
+  take(*loaded.pack);
+  return loaded.pack->standby;
+}
+
+void Pair::take(const Pack& pack) {
+  name_ = pack.name;
+  pack_digest_ = pack_digest(pack.sources);
+  keeper_->put("pack", pack.sources);
+}
+
+void Pair::reload(Reply reply) {
+  if (!keeper_) {
+    process_.reload();
+    reply(Value::list());
+    return;
+  }
+  loader_.post([this, last_good = keeper_->setting("pack"), reply = std::move(reply)] {
+    loop_.post([this, reply, loaded = std::make_shared<Loaded>(load(last_good))] {
+      if (keeper_ && loaded->pack) {
+        take(*loaded->pack);
+        note("reloaded " + name_);
+        if (loaded->pack->standby != options_) keeper_->error(standby_needs_restart);
+      } else if (keeper_) {
+        keeper_->error("the reload was refused: " + loaded->summary());
+      }
+      reply(list_of(loaded->errors, [](const Diagnostic& it) { return it.to_value(); }));
+    });
+  });
+}
+
+void Pair::signalled(int number) {
+  if (number == SIGHUP) {
+    reload([](const Value&) {});
+  } else {
+    stopping_ = true;
+    manager_.stopping();
+  }
+}
+
+void Pair::tick() {
+  ticker_.fire_within(tick_length);
+  const Duration time = HostClock::since_boot();
+  const Duration elapsed = std::min(time - std::exchange(last_tick_, time), 2 * tick_length);
+  now_ += elapsed;
+  manager_.feed_watchdog();
+  try {
+    addresses_ = own_addresses();
+    commands_.listen();
+  } catch (const std::system_error& error) {
+    if (std::exchange(last_error_, error.what()) != error.what()) note(last_error_);
+  }
+  for (const size_t place : {0, 1}) {
+    if (addresses_.contains(options_["hosts"].items()[place].text())) own_place_ = place;
+  }
+  peer_.tick(elapsed);
+  process_.tick(elapsed, covered());
+  pass_legacy_on();
+  report(true);
+}
+
+Sight Pair::look() const {
+  const Value& other = peer_.status();
+  const auto own = addresses_.find(options_["hosts"].items()[own_place_].text());
+  const bool other_running = other["running"].boolean();
+  const bool other_newer = other["progress"].integer() > replica_.progress();
+  return {.holds_address = addresses_.contains(options_["address"].text()),
+          .on_network = own != addresses_.end() && own->second,
+          .watched = now_ < watched_until_,
+          .is_first = own_place_ == 0,
+          .running = process_.running(),
+          .standing_aside = stopping_ || now_ < aside_until_,
+          .caught_up = peer_.linked() && (peer_.has_whole() || (!other_running && !other_newer)),
+          .linked = peer_.linked(),
+          .other_running = other_running,
+          .other_elected = other["elected"].boolean(),
+          .other_ahead = other_newer || other["sending"].boolean()};
+}
+
+void Pair::after_turn() {
+  const Sight sight = look();
+  role_.see(sight, now_);
+  if (sight.other_running) aside_until_ = {};
+  if (!role_.should_run()) {
+    if (sight.running && !stopping_) note("stepping down");
+    process_.stop();
+  } else if (!process_.busy() && now_ >= next_start_) {
+    start_site();
+  }
+  const bool other_has_more =
+      sight.other_running || peer_.status()["progress"].integer() > replica_.progress();
+  if (keeper_ && other_has_more && !peer_.following() && !stopping_) peer_.follow();
+  peer_.send_changes();
+  report(false);
+
+  stopped_.see(stopping_ && !process_.busy(), now_);
+  if (stopped_.for_at_least(peer_.linked() && peer_.sending() ? 750ms : 0ms)) loop_.stop();
+}
+
+void Pair::start_site() {
+  note(look().elected() ? "keepalived has chosen this host"
+                        : "keepalived has chosen no host that can be seen, so this one goes ahead");
+  peer_.stop_following();
+  keeper_.reset();
+  std::error_code ignored;
+  std::filesystem::remove(std::filesystem::path(folder_) / standing_by_mark, ignored);
+  settled_ = {};
+  try {
+    process_.start();
+  } catch (const std::system_error& error) {
+    site_ended(std::string("did not start: ") + error.what());
+  }
+}
+
+void Pair::site_ended(const std::string& fault) {
+  keeper_.emplace(loop_, folder_, replica_);
+  if (!process_.pack_digest().is_null()) pack_digest_ = process_.pack_digest();
+  if (fault.empty() || now_ - next_start_ > 1min) backoff_.reset();
+  if (fault.empty() || stopping_) return;
+  keeper_->error("the site " + fault);
+  next_start_ = now_ + backoff_.next();
+  if (covered()) aside_until_ = now_ + time_aside;
+}
+
+void Pair::replacing(const Value& lineage) {
+  const Value earlier = legacy_;
+  legacy_ = legacy_of(replica_, lineage, earlier);
+  if (legacy_ != earlier) note("this host has run by itself, and gives way to the other's state");
+  next_legacy_ = {};
+}
+
+void Pair::copied(Batch batch, bool whole) {
+  if (whole) {
+    batch.settings[legacy_setting] = legacy_;
+    batch.settings[origin_setting] = options_["hosts"].items()[1 - own_place_];
+    note("caught up with the other host");
+  }
+  keeper_->write(std::move(batch));
+}
+
+void Pair::pass_legacy_on() {
+  if (legacy_.is_null()) return;
+  const Value taken_in = replica_.setting(history_setting)["inherited"];
+  if (std::ranges::count(taken_in.items(), legacy_["id"]) != 0) {
+    legacy_ = {};
+    if (keeper_) keeper_->put(legacy_setting, {});
+  } else if (now_ >= next_legacy_) {
+    next_legacy_ = now_ + 2s;
+    was_left(legacy_);
+    if (!process_.busy()) peer_.send(Value::object({{"say", "legacy"}, {"legacy", legacy_}}));
+  }
+}
+
+void Pair::was_left(const Value& legacy) {
+  if (process_.started()) process_.send(Value::object({{"say", "legacy"}, {"legacy", legacy}}));
+}
+
+void Pair::note(const std::string& text) {
+  if (keeper_) keeper_->note(text);
+  process_.send(Value::object({{"say", "note"}, {"text", text}}));
+}
+
+bool Pair::check() {
+  watched_until_ = now_ + longest_between_checks;
+  return role_.fit();
+}
+
+}  // namespace belfry::standby

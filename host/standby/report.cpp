@@ -1,0 +1,86 @@
+// What a host says of itself: to the other one, to its site, and to `belfry status`.
+#include "language/lists.hpp"
+#include "standby/pair.hpp"
+
+namespace belfry::standby {
+namespace {
+
+// A planned switch-over raises no signal.
+constexpr Duration time_to_settle = std::chrono::seconds(3);
+constexpr size_t most_alarms_shown = 1000;
+
+Value describe_alarm(const Value& saved) {
+  const std::string key = saved["key"].string();
+  return Value::object({{"name", saved["alarm"].string() + (key.empty() ? "" : '/' + key)},
+                        {"mode", saved["mode"]},
+                        {"acknowledged", !saved["acknowledged_at"].is_null()}});
+}
+
+}  // namespace
+
+Value Pair::own_status() const {
+  const Sight sight = look();
+  return Value::object({{"say", "status"},
+                        {"running", process_.busy()},
+                        {"elected", sight.elected()},
+                        {"watched", sight.watched},
+                        {"caught_up", sight.caught_up},
+                        {"sending", !process_.busy() && peer_.sending()},
+                        {"disk_fails", keeper_ && !keeper_->failure().empty()},
+                        {"pack", process_.started() ? process_.pack_digest() : pack_digest_},
+                        {"progress", process_.busy() ? 0 : replica_.progress()}});
+}
+
+const char* Pair::condition() const {
+  const Value own = own_status();
+  const Value& other = peer_.status();
+  const auto either = [&](const char* flag, bool value) {
+    return own[flag] == value || other[flag] == value;
+  };
+  if (other.is_null()) return "missing";
+  if (!either("running", false)) return "split";
+  if ((process_.busy() ? other : own)["caught_up"] == false) return "behind";
+  if (own["pack"] != other["pack"]) return "different pack";
+  if (either("watched", false)) return "no keepalived";
+  return either("disk_fails", true) ? "failing disk" : "ready";
+}
+
+bool Pair::covered() const {
+  return peer_.status()["caught_up"].boolean() && peer_.status()["watched"].boolean();
+}
+
+Value Pair::describe() const {
+  return Value::object({{"role", process_.busy() ? "active" : "standby"},
+                        {"host", options_["hosts"].items()[own_place_]},
+                        {"other", options_["hosts"].items()[1 - own_place_]},
+                        {"holds_address", look().holds_address},
+                        {"state", condition()},
+                        {"trouble", peer_.linked() ? Value() : Value(peer_.trouble())}});
+}
+
+void Pair::report(bool even_if_unchanged) {
+  const Value own = own_status();
+  if (std::exchange(last_status_, own) == own && !even_if_unchanged) return;
+  peer_.send(own);
+
+  const Value about = describe();
+  const Value& state = about["state"];
+  not_ready_.see(state != "ready", now_);
+  if ((state == "ready" || not_ready_.for_at_least(time_to_settle)) &&
+      std::exchange(settled_, state) != state) {
+    note(state == "missing" ? "the other host is missing: " + peer_.trouble()
+                            : "the state of the pair: " + state.string());
+  }
+  process_.send(Value::object(
+      {{"say", "ping"}, {"status", about}, {"settled", settled_}, {"covered", covered()}}));
+}
+
+Value Pair::status() {
+  const auto alarms = replica_.records("body ->> 'active'", most_alarms_shown);
+  return Value::object({{"site", name_},
+                        {"pid", getpid()},
+                        {"standby", describe()},
+                        {"alarms", list_of(alarms, describe_alarm)}});
+}
+
+}  // namespace belfry::standby
