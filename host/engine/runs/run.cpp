@@ -6,6 +6,15 @@
 namespace belfry {
 namespace {
 
+// A flood's runs share one script, which would otherwise be a large part of each one's record.
+const Value& saved_form_of(const SharedScript& script) {
+  thread_local std::weak_ptr<const Script> last;
+  thread_local Value saved;
+  if (last.lock() != script) saved = save_script(*script);
+  last = script;
+  return saved;
+}
+
 bool uses(const Action& action, std::string_view device) {
   return action.device == device ||
          (action.fallback && std::ranges::any_of(*action.fallback, [&](const Action& it) {
@@ -81,7 +90,7 @@ Value Run::save() const {
     saved.add("action", &job.action - script_->data());
     unfinished.push(std::move(saved));
   }
-  return Value::object({{"script", save_script(*script_)},
+  return Value::object({{"script", saved_form_of(script_)},
                         {"next", next_},
                         {"chain", chain_.length},
                         {"pause", pause_.save()},

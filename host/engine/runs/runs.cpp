@@ -1,5 +1,7 @@
 #include "engine/runs/runs.hpp"
 
+#include <ranges>
+
 #include "engine/base/room.hpp"
 #include "engine/core.hpp"
 
@@ -123,7 +125,9 @@ Value Runs::status(size_t most) const {
   std::vector<const Firing*> firings;
   for (const auto& [rule, mine] : by_rule_) {
     for (const Mode mode : both_modes) {
-      for (const Firing& firing : mine->firings[mode]) firings.push_back(&firing);
+      // Each list is oldest first.
+      for (const Firing& firing : mine->firings[mode] | std::views::take(most))
+        firings.push_back(&firing);
     }
   }
   std::ranges::sort(firings, {}, &Firing::id);
