@@ -1,0 +1,2 @@
+belfry_add_benchmark(floods SOURCES floods.cpp LIBRARIES mosquitto_peer)
+add_dependencies(floods_benchmark belfry hose_plugin mqtt_plugin recency_plugin)

@@ -1,0 +1,156 @@
+// What ten times as much of each thing costs a running belfry, in processor time and peak memory.
+//
+//   growth [NAME]
+#include <fmt/format.h>
+
+#include "floods/gauges.hpp"
+#include "support/live_site.hpp"
+
+namespace belfry::test {
+namespace {
+
+enum class Phase : uint8_t {
+  work,    // from the launch until the last event has been handled
+  start,   // a second launch, with the state of the first
+  reload,  // the loop's own share of one, during which no event is handled
+};
+
+struct Growth {
+  const char* name;
+  size_t size;  // the smaller
+  std::string (*pack)(size_t);
+  Phase phase = Phase::work;
+};
+
+std::string hose(size_t count, const std::string& more = "") {
+  return fmt::format("[device.in]\ntype = 'hose'\ncount = {}\n{}\n", count, more);
+}
+
+std::string rule(const std::string& id, const std::string& on, const std::string& rest) {
+  return fmt::format("[[rule]]\nid = '{}'\non = '{}'\n{}\n", id, on, rest);
+}
+
+std::string rules(size_t count) {
+  return hose(count) + times(count, rule("r#", "in/n/#", R"(if = 'at > #'
+recency = { type = 'device', period = '1h' }
+do = { action = 'log', text = 'at {at}' })"));
+}
+
+std::string keys(size_t count) {
+  return hose(count) + rule("r", "in/n/*", R"(recency = { type = 'device', period = '1h' }
+do = { action = 'wait', for = '1h' }
+[[alarm]]
+id = 'a'
+raise = 'in/n/{n}'
+[[situation]]
+id = 's'
+detect.sequence = [{ on = 'in/n/{n}' }, { after = '1h' }])");
+}
+
+constexpr auto growths = std::to_array<Growth>({
+    {"rules", 5000, rules},
+    {"lookups", 10'000,
+     [](size_t n) {
+       return hose(n) +
+              rule("r", "in/n/{n}", R"(do = { action = 'log', text = "{lookup('l', n)}" })") +
+              "[lookup.l]\n" + times(n, "# = 'room #'\n");
+     }},
+    {"keys", 10'000, keys},
+    {"payloads", 100'000,
+     [](size_t n) {
+       return hose(200, fmt::format("bytes = {}", n)) +
+              rule("r", "in/n/*", "do = { action = 'log', text = '{len(upper(padding))}' }");
+     }},
+    {"queues", 10'000,
+     [](size_t n) {
+       return hose(n) + "[device.slow]\ntype = 'drain'\ntakes = '1h'\n" +
+              rule("r", "in/n/{n}", "do = { action = 'slow.take_in_turn', to = '{n}' }") +
+              rule("stop", "in/end", "do = { action = 'cancel', rule = 'r' }");
+     }},
+    {"points", 10'000, [](size_t n) { return hose(n, "as = 'reports'"); }},
+    {"recipients", 1000,
+     [](size_t n) { return hose(0) + "[lookup.l]\nall = [" + times(n, "'#',") + "]\n"; }},
+    {"state", 10'000, keys, Phase::start},
+    {"reload-rules", 5000, rules, Phase::reload},
+    {"reload-keys", 10'000, keys, Phase::reload},
+});
+
+struct Cost {
+  double milliseconds = 1e9;
+  double mebibytes = 1e9;
+};
+
+double all_threads_seconds_of(pid_t pid) {
+  clockid_t clock = 0;
+  timespec used{};
+  if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
+    throw std::runtime_error("belfry has gone");
+  return static_cast<double>(used.tv_sec) + (static_cast<double>(used.tv_nsec) / 1e9);
+}
+
+// The work ends when the rule `end` has reached everyone in lookup l's `all`, and left its note.
+Cost measure(const Growth& growth, size_t size) {
+  const Folder folder;
+  const std::string pack = fmt::format(R"({}
+[device.out]
+type = "drain"
+takes = "0s"
+file = "{}"
+[[rule]]
+id = "end"
+on = "in/end"
+do = [{{ action = "out.take_in_turn", to = "{{lookup('l' ~ '', 'all') ?? 0}}" }}, {{ action = "out.take_once", at = 1 }}])",
+                                       growth.pack(size), folder.path("end"));
+  LiveSite site(pack);
+  if (!eventually([&] { return !read_file(folder.path("end")).empty(); }, 120s))
+    throw std::runtime_error("the work did not end");
+  pid_t pid = site.process().pid();
+  double seconds = all_threads_seconds_of(pid);
+  if (growth.phase == Phase::start) {
+    site.stop();
+    site.folder().write("site.toml", growth.pack(0));
+    site.start();
+    pid = site.process().pid();
+    seconds = all_threads_seconds_of(pid);
+  } else if (growth.phase == Phase::reload) {
+    const double before = processor_seconds_of(pid);
+    if (site.reload(pack).status != 0) throw std::runtime_error("the reload was refused");
+    seconds = processor_seconds_of(pid) - before;
+  }
+  const Cost cost{seconds * 1000, mebibytes_of(pid, "VmHWM:")};
+  site.kill();
+  return cost;
+}
+
+Cost least_of_three(const Growth& growth, size_t size) {
+  Cost least;
+  for (int round = 0; round < 3; ++round) {
+    const Cost cost = measure(growth, size);
+    least = {std::min(least.milliseconds, cost.milliseconds),
+             std::min(least.mebibytes, cost.mebibytes)};
+  }
+  return least;
+}
+
+}  // namespace
+}  // namespace belfry::test
+
+int main(int count, char** words) try {
+  using namespace belfry::test;
+  fmt::print(
+      "Goal: at ten times the size, at most ten times the cost.\n"
+      "                  size   processor time, ms   times       memory, MiB   times\n");
+  for (const Growth& growth : growths) {
+    if (count > 1 && std::string_view(words[1]) != growth.name) continue;
+    const Cost small = least_of_three(growth, growth.size);
+    const Cost large = least_of_three(growth, growth.size * 10);
+    fmt::print("{:<14}{:>8}{:>12.1f}{:>9.1f}{:>8.1f}{:>11.1f}{:>7.1f}{:>8.1f}\n", growth.name,
+               growth.size, small.milliseconds, large.milliseconds,
+               large.milliseconds / small.milliseconds, small.mebibytes, large.mebibytes,
+               large.mebibytes / small.mebibytes);
+    std::fflush(stdout);
+  }
+} catch (const std::exception& error) {
+  std::fputs(error.what(), stderr);
+  return 1;
+}
