@@ -57,6 +57,46 @@ void Database::tidy_on_close(bool tidy) {
   sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, tidy ? 0 : 1, nullptr);
 }
 
+// A scan of small pages spends half its time waiting for memory, as the processor cannot guess
+// which comes next. So each page that SQLite takes from the map has its neighbours fetched too.
+void Database::map_into_memory() {
+  run_script("PRAGMA mmap_size = 2000000000");
+  sqlite3_file* file = nullptr;
+  sqlite3_file_control(connection_.get(), "main", SQLITE_FCNTL_FILE_POINTER,
+                       static_cast<void*>(&file));
+  static const sqlite3_io_methods* const usual = file->pMethods;
+  static const sqlite3_io_methods looking_ahead = [] {
+    sqlite3_io_methods methods = *usual;
+    methods.xFetch = [](sqlite3_file* own, sqlite3_int64 offset, int size, void** page) {
+      constexpr int cache_line = 64;
+      const int result = usual->xFetch(own, offset, size, page);
+      for (int place = 0; *page != nullptr && offset >= size && place < size; place += cache_line) {
+        __builtin_prefetch(static_cast<char*>(*page) - size + place);
+        __builtin_prefetch(static_cast<char*>(*page) + size + place);
+      }
+      return result;
+    };
+    return methods;
+  }();
+  file->pMethods = &looking_ahead;
+}
+
+void Database::define(const char* name, std::function<bool(std::string_view)>& test) {
+  using Test = std::remove_reference_t<decltype(test)>;
+  const auto call = [](sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
+    const auto* bytes = static_cast<const char*>(sqlite3_value_blob(*arguments));
+    const std::string_view text(bytes, static_cast<size_t>(sqlite3_value_bytes(*arguments)));
+    try {
+      sqlite3_result_int(context, (*static_cast<Test*>(sqlite3_user_data(context)))(text) ? 1 : 0);
+    } catch (const std::bad_alloc&) {
+      sqlite3_result_error_nomem(context);
+    }
+  };
+  check(sqlite3_create_function(connection_.get(), name, 1, SQLITE_UTF8, &test, call, nullptr,
+                                nullptr),
+        connection_.get());
+}
+
 void Database::run_script(const std::string& sql) {
   check(sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr), connection_.get());
 }

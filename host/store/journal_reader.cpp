@@ -49,20 +49,15 @@ struct Search {
 
   // Section by section, as merging them row by row would take longer than all the rest.
   void run(Database& database, Ids ids) {
+    database.define("wanted", wants);
     for (const SectionLimits& section : journal_sections) {
       if (is_full()) (backwards ? ids.after : ids.before) = found.back()["id"].integer();
-      Rows row = database.query(
-          fmt::format("SELECT id, body FROM {} WHERE id > ? AND id < ?{} ORDER BY id{}",
-                      section.table, conditions, backwards ? " DESC" : ""),
-          ids.after, ids.before);
-      const std::string whole =
-          fmt::format("SELECT id, at, kind, event, body FROM {} WHERE id = ?", section.table);
+      Rows row = database.query(fmt::format("SELECT id, at, kind, event, body FROM {} WHERE id > ? "
+                                            "AND id < ?{} AND wanted(body) ORDER BY id{}",
+                                            section.table, conditions, backwards ? " DESC" : ""),
+                                ids.after, ids.before);
       std::vector<Value> more;
-      while (more.size() < limit && row.next()) {
-        if (!wants(row.text(1))) continue;
-        if (Rows one = database.query(whole, row.integer(0)); one.next())
-          more.push_back(entry_of(one));
-      }
+      while (more.size() < limit && row.next()) more.push_back(entry_of(row));
       keep(std::move(more));
     }
   }

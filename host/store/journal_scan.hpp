@@ -21,7 +21,7 @@ struct Ids {
 inline Database open_journal(const std::string& folder, bool mapped) {
   Database database(StateFile::path_in(folder), false);
   database.run_script("PRAGMA query_only = ON; PRAGMA cache_size = -256");
-  if (mapped) database.run_script("PRAGMA mmap_size = 2000000000");
+  if (mapped) database.map_into_memory();
   return database;
 }
 
