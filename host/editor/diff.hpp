@@ -13,19 +13,20 @@ struct Hunk {
   size_t added = 0;
 };
 
-// The fewest changes between two lists, by Myers's method. Past 1,000 it is all one hunk.
-template <class List>
-std::vector<Hunk> diff(const List& old, const List& fresh) {
-  constexpr ptrdiff_t most_changes = 1000;
-  const ptrdiff_t old_size = std::ssize(old);
-  const ptrdiff_t new_size = std::ssize(fresh);
-  // How far into `old` one gets with so many changes, of which so many are removals.
-  std::vector<std::vector<ptrdiff_t>> reach;
-  const auto ends_in_adding = [&](ptrdiff_t changes, ptrdiff_t removals) {
+// How far into the old list one gets with so many changes, of which so many are removals.
+struct DiffPaths {
+  bool ends_in_adding(ptrdiff_t changes, ptrdiff_t removals) const {
     return removals == 0 ||
            (removals != changes && reach[changes - 1][removals - 1] < reach[changes - 1][removals]);
-  };
-  const auto trace_back = [&](ptrdiff_t changes, ptrdiff_t removals) {
+  }
+
+  ptrdiff_t start(ptrdiff_t changes, ptrdiff_t removals) const {
+    if (changes == 0) return 0;
+    return ends_in_adding(changes, removals) ? reach[changes - 1][removals]
+                                             : reach[changes - 1][removals - 1] + 1;
+  }
+
+  std::vector<Hunk> trace_back(ptrdiff_t changes, ptrdiff_t removals) const {
     std::vector<Hunk> hunks;
     for (; changes > 0; --changes) {
       const size_t added = ends_in_adding(changes, removals) ? 1 : 0;
@@ -43,20 +44,26 @@ std::vector<Hunk> diff(const List& old, const List& fresh) {
     }
     std::ranges::reverse(hunks);
     return hunks;
-  };
+  }
 
+  std::vector<std::vector<ptrdiff_t>> reach;
+};
+
+// The fewest changes between two lists, by Myers's method. Past 1,000 it is all one hunk.
+template <class List>
+std::vector<Hunk> diff(const List& old, const List& fresh) {
+  constexpr ptrdiff_t most_changes = 1000;
+  const ptrdiff_t old_size = std::ssize(old);
+  const ptrdiff_t new_size = std::ssize(fresh);
+  DiffPaths paths;
   for (ptrdiff_t changes = 0; changes <= most_changes; ++changes) {
-    reach.emplace_back();
+    paths.reach.emplace_back();
     for (ptrdiff_t removals = 0; removals <= changes; ++removals) {
-      ptrdiff_t x = 0;
-      if (changes != 0) {
-        x = ends_in_adding(changes, removals) ? reach[changes - 1][removals]
-                                              : reach[changes - 1][removals - 1] + 1;
-      }
+      ptrdiff_t x = paths.start(changes, removals);
       ptrdiff_t y = x + changes - (2 * removals);
       while (x < old_size && y < new_size && old[x] == fresh[y]) ++x, ++y;
-      reach.back().push_back(x);
-      if (x == old_size && y == new_size) return trace_back(changes, removals);
+      paths.reach.back().push_back(x);
+      if (x == old_size && y == new_size) return paths.trace_back(changes, removals);
     }
   }
   return {{0, old.size(), 0, fresh.size()}};

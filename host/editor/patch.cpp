@@ -201,7 +201,7 @@ class Patcher {
       return it.kind == Kind::section && is_within(it.path, neighbour);
     };
     if (number != 0) {
-      const auto last = std::find_if(outline.spans.rbegin(), outline.spans.rend(), is_neighbour);
+      const auto last = std::ranges::find_if(outline.spans | std::views::reverse, is_neighbour);
       text_.insert(last->whole.end, '\n' + as_section(list, value));
       return;
     }

@@ -25,7 +25,8 @@ class Differences {
   void take(std::string& output, int side) {
     for (const std::string_view line : lines_of(output)) {
       const auto entry = surplus_.try_emplace(std::string(line)).first;
-      if ((entry->second += side) == 0) surplus_.erase(entry);
+      entry->second += side;
+      if (entry->second == 0) surplus_.erase(entry);
     }
     output.clear();
   }
@@ -96,7 +97,7 @@ void Trial::check_that_it_can_run() {
        "something that only its tests define; `belfry reload` on the machine says why"});
 }
 
-Diagnostic Trial::as_shown(Diagnostic error) const {
+Diagnostic Trial::as_shown(const Diagnostic& error) const {
   const PackFile* file = draft_.find(error.file);
   const uint32_t line = file != nullptr ? file->shown_line(error.line) : 0;
   if (line == 0 && error.line != 0)

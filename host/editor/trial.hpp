@@ -22,7 +22,7 @@ class Trial {
 
  private:
   Loaded load(Use use);
-  Diagnostic as_shown(Diagnostic error) const;
+  Diagnostic as_shown(const Diagnostic& error) const;
   std::string as_shown(const std::string& difference) const;
 
   const Draft& draft_;

@@ -33,6 +33,17 @@ std::string maybe(std::string_view before, const Value& value, std::string_view 
   return one_or_many(value).empty() ? "" : fmt::format("{}{}{}", before, joined(value), after);
 }
 
+// For the commonest condition, which ends in a point's bare value.
+std::string with_truth_spelt_out(const std::string& words) {
+  for (const auto& [bare, spelt] :
+       {std::pair<std::string_view, const char*>{" and value", "on"}, {" and not value", "off"}}) {
+    const std::string whole = " and " + words;
+    if (!whole.ends_with(bare)) continue;
+    return words.substr(0, whole.size() - bare.size()) + "value is " + spelt;
+  }
+  return words;
+}
+
 std::string condition(std::string_view rest) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 8> signs{
       {{"== null", "is missing"},
@@ -58,7 +69,7 @@ std::string condition(std::string_view rest) {
     }
     rest.remove_prefix(sign != signs.end() ? sign->first.size() : size);
   }
-  return std::string(trim(words));
+  return with_truth_spelt_out(std::string(trim(words)));
 }
 
 std::string if_clause(std::string_view before, const Value& table) {
@@ -177,11 +188,13 @@ Clauses alarm(const Value& it) {
   return clauses;
 }
 
-std::string node(const Value& it);
+std::string bare_node(const Value& it);
+std::string timing(const Value& it);
+std::string node(const Value& it) { return bare_node(it) + timing(it); }
 
 std::string inner_node(const Value& it) {
   const bool is_compound = it["all"].size() + it["any"].size() + it["sequence"].size() != 0;
-  return is_compound ? '(' + node(it) + ')' : node(it);
+  return is_compound ? '(' + bare_node(it) + ')' + timing(it) : node(it);
 }
 
 std::string bare_node(const Value& it) {
@@ -197,8 +210,8 @@ std::string bare_node(const Value& it) {
          maybe(", each with another ", it["distinct"]);
 }
 
-std::string node(const Value& it) {
-  return bare_node(it) + maybe(" for ", it["for"]) + maybe(" within ", it["within"]) +
+std::string timing(const Value& it) {
+  return maybe(" for ", it["for"]) + maybe(" within ", it["within"]) +
          (it["gate"].is_null() ? "" : " while " + inner_node(it["gate"]));
 }
 

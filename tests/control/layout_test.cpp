@@ -195,6 +195,19 @@ TEST(Layout, OddSpellingsAreEditedAndHiddenToo) {
   Trials(as_on_windows(odd_spellings + std::string("\n"))).run(dice, 50);
 }
 
+TEST(Words, AlarmsAndSituationsReadAsClauses) {
+  const auto words = [](const char* kind, const char* data) {
+    return in_words({.file = "", .kind = kind, .data = json(data), .group = {}}, {});
+  };
+  EXPECT_EQ(words("alarm", R"({"raise":{"on":"mains","if":"n>=2 and not value","for":"5s"},
+      "steps":[{"after":"1m","do":{"action":"sms.send","to":["a","b"],"text":"x"}}]})"),
+            json(R"(["Raised when mains happens and n is at least 2 and value is off for 5s",
+      "ends when that is no longer so","after 1m, sms: send “x” to a and b"])"));
+  EXPECT_EQ(words("situation",
+                  R"({"detect":{"sequence":["a",{"any":["b",{"if":"value"}],"within":"1m"}]}})"),
+            Value::list({"Detected when a happens, then (b happens, or value is on) within 1m"}));
+}
+
 TEST(Layout, HunksTurnOneListIntoTheOther) {
   Dice dice(3);
   for (int round = 0; round < 500; ++round) {
