@@ -1,5 +1,5 @@
 // Where in the console the browser is, as in #/journal?text=boiler.
-import { useSyncExternalStore } from "react";
+import { useEffect, useSyncExternalStore } from "react";
 
 export type Query = Record<string, string | undefined>;
 
@@ -22,4 +22,11 @@ export function useAddress(): { page: string; query: Query } {
     .slice(2)
     .split("?");
   return { page: page || "now", query: Object.fromEntries(new URLSearchParams(query)) };
+}
+
+// A new view starts at its top, as a new page would.
+export function useTop() {
+  useEffect(() => {
+    scrollTo(0, 0);
+  }, []);
 }

@@ -1,5 +1,5 @@
 import { Fragment, useState } from "react";
-import { go, link, type Query } from "../address";
+import { go, link, type Query, useTop } from "../address";
 import { ask, useAnswer, useTask } from "../api";
 import { useLive } from "../live";
 import { Failure } from "../parts/notice";
@@ -88,6 +88,7 @@ function Results({ query }: { query: Query }) {
 
 export function Journal({ query: { event, ...query } }: { query: Query }) {
   const [searches, setSearches] = useState(0);
+  useTop();
   // The same search again leaves the address as it is, but must still ask afresh.
   const search = (wanted: Query) =>
     link("journal", wanted) === link("journal", query)

@@ -49,7 +49,7 @@ export function Story(props: {
       {story.value?.length === 0 && <p>This event is no longer in the journal.</p>}
       {first && (
         <>
-          <p>
+          <p className="row">
             {date(first.at)}, {exactClock(first.at)} <DrillBadge mode={first.mode} />{" "}
             {first.cause && <a href={props.linkTo(first.cause)}>What caused this?</a>}
           </p>

@@ -1,3 +1,4 @@
+import { useTop } from "../address";
 import { useLive } from "../live";
 import { Notice } from "../parts/notice";
 import { Alarms, Shelves } from "./alarms";
@@ -7,6 +8,8 @@ import { Queue, Situations } from "./under-way";
 
 export function Now() {
   const { status } = useLive();
+  const down = Object.keys(status.devices).filter((name) => status.devices[name]?.online === false);
+  useTop();
   return (
     <>
       <h1 className="unseen">Now</h1>
@@ -23,6 +26,11 @@ export function Now() {
       )}
       {status.counts.shed > 0 && (
         <Notice tone="warn">An overload made belfry drop some work. The journal says what.</Notice>
+      )}
+      {down.length > 0 && (
+        <Notice tone="warn">
+          Not working: <strong>{down.join(", ")}</strong>. The list of devices says why.
+        </Notice>
       )}
       <Buttons />
       <div className="columns">

@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { link, type Query } from "../address";
+import { link, type Query, useTop } from "../address";
 import { ask, useAnswer, useTask } from "../api";
 import { useLive } from "../live";
 import { Failure, Notice } from "../parts/notice";
@@ -157,6 +157,7 @@ function Overview({ pack, refresh }: { pack: Pack; refresh: () => void }) {
 function View({ query }: { query: Query }) {
   const { session, status } = useLive();
   const [refreshes, setRefreshes] = useState(0);
+  useTop();
   const editing = query.edit ?? query.add ?? query.file;
   // An edit keeps the pack that it began from.
   const generation = editing ? [] : [status.started_at, status.reloads, refreshes];
