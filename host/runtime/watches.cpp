@@ -9,6 +9,7 @@ namespace belfry {
 namespace {
 
 constexpr Duration shortest_gap = 25ms;
+constexpr Duration head_start = 3ms;
 constexpr Duration lazy_gap = 1s;
 constexpr int rest_per_work = 50;
 
@@ -58,13 +59,13 @@ Watches::Stopwatch::time_point Watches::due(const Watch& watch) const {
                   has_news ? std::min(watch.latest, watch.answered + lazy_gap) : watch.latest);
 }
 
-// Even a reply that is due waits for the timer, so that alerts go out first.
+// Even a reply that is due waits a moment, so that an alert has the processors to itself.
 void Watches::schedule() {
   scheduled_for_ = changes();
   const auto now = Stopwatch::now();
   for (const auto& [client, watch] : by_client_) {
     if (watch.reply)
-      timer_.fire_within(std::chrono::ceil<Duration>(std::max(due(watch), now) - now));
+      timer_.fire_within(std::max(std::chrono::ceil<Duration>(due(watch) - now), head_start));
   }
 }
 
