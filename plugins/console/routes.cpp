@@ -73,13 +73,15 @@ Plan Routes::get(const Head& head) {
   if (path == "/api/session") return at_once(describe(signed_in(head), cookie_.in(head)), true);
   if (path != "/api/now") throw Refusal(404, "There is no such page.");
   signed_in(head);
-  return from_board(head.query(), true, [this](const Board::Snapshot& now) {
-    const auto age = std::chrono::floor<Duration>(Board::Clock::now() - now.taken);
-    Response response = now.response;
-    response.headers.emplace_back("Belfry-Age-Ms", std::to_string(age.count()));
-    response.headers.emplace_back("Belfry-Edition", edition_);
-    return response;
-  });
+  return from_board(head.query(), true,
+                    [this, token = std::string(cookie_.in(head))](const Board::Snapshot& now) {
+                      const auto age =
+                          std::chrono::floor<Duration>(Board::Clock::now() - now.taken);
+                      Response response = now.response;
+                      response.headers.emplace_back("Belfry-Age-Ms", std::to_string(age.count()));
+                      response.headers.emplace_back("Belfry-Edition", seal(token, edition_));
+                      return response;
+                    });
 }
 
 Plan Routes::post(const Head& head) {
@@ -140,7 +142,7 @@ Response Routes::describe(const User& user, std::string_view token) const {
           to_json(Value::object({{"name", user.name},
                                  {"role", name_of(user.role)},
                                  {"buttons", buttons},
-                                 {"edition", edition_},
+                                 {"edition", seal(token, edition_)},
                                  {"csrf", csrf_token_of(token)}}))};
 }
 

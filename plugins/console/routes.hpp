@@ -30,7 +30,8 @@ class Routes {
   bool tls_;
   uint16_t port_;
   Settings settings_;
-  std::string edition_;  // changes with the settings, so that a page knows to ask for them again
+  // A page asks about its session again when this changes, or another tab signs in as someone else.
+  std::string edition_;
   Cookie cookie_;
   std::map<std::string_view, web::Response> assets_ = load_assets();
   Sessions sessions_;

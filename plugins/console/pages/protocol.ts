@@ -151,6 +151,7 @@ export interface Item {
   id: string;
   kind: "rule" | "alarm" | "situation";
   file: string;
+  line: number;
   enabled: boolean;
   priority: Priority;
   description: string | null;

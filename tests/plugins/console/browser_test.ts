@@ -192,6 +192,9 @@ siteTest("the console in Chromium", rules, async (site, context) => {
     await follow(desk, "Edit front");
     await button(desk, "Edit as text").click();
     const text = desk.getByLabel("Text", { exact: true });
+    const numbers = (await desk.locator(".toml pre").innerText()).split("\n");
+    const inFile = site.read("rules.toml").split("\n")[Number(numbers[0]) - 1];
+    assert.equal(inFile, (await text.inputValue()).split("\n")[0]);
     await text.fill((await text.inputValue()).replace('"Front door"', '"Porch"'));
     await button(desk, "Check and save").click();
     await button(desk, "Change tests/doors.toml too").click();

@@ -11,6 +11,12 @@ function markOf({ key, mode, until }: Mark) {
   return `Suppressed${whom} until ${until ? moment(until) : "it is reset"}`;
 }
 
+// Sets apart what an event fills in.
+const withBlanks = (text: string) =>
+  text
+    .split(/(\{[^{}]+\})/)
+    .map((part, index) => (index % 2 ? <var key={index}>{part}</var> : part));
+
 // `list` is the item's own, where the order matters.
 export function ItemCard(props: { item: Item; list?: Item[]; onChange?: (change: Table) => void }) {
   const { item, list = [], onChange } = props;
@@ -43,10 +49,10 @@ export function ItemCard(props: { item: Item; list?: Item[]; onChange?: (change:
             {runs > 0 ? `Ran ${counted(runs, "time")}` : "Has not run"}
           </a>
         </div>
-        {item.description && <p className="quiet">{item.description}</p>}
+        {item.description && <p className="quiet">{withBlanks(item.description)}</p>}
         <ul className="clauses">
           {item.words.map((clause, index) => (
-            <li key={index}>{clause}</li>
+            <li key={index}>{withBlanks(clause)}</li>
           ))}
         </ul>
         {marks.length > 0 && (

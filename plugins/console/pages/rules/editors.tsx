@@ -94,6 +94,10 @@ const blank = {
   text: '[[rule]]\nid = ""\non = ""\ndo = [{ action = "log", text = "" }]\n',
 };
 
+// An item's text begins with the comments above its header.
+const firstLineOf = ({ line, text }: Item) =>
+  line - text.split("\n").findIndex((it) => it.trim().startsWith("[["));
+
 // With no item, it adds one.
 export function ItemEditor(props: { version: string; item?: Item }) {
   const [item] = useState(props.item);
@@ -132,7 +136,14 @@ export function ItemEditor(props: { version: string; item?: Item }) {
         </button>
       )}
       <Failure error={forms.error} />
-      {asText && <TomlText label="Text" value={text} onChange={setText} />}
+      {asText && (
+        <TomlText
+          label="Text"
+          value={text}
+          onChange={setText}
+          firstLine={item && firstLineOf(item)}
+        />
+      )}
       {!asText && forms.value && <RuleForm forms={forms.value} value={data} onChange={setData} />}
     </Editor>
   );

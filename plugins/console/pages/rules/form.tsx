@@ -78,7 +78,7 @@ function Action({ forms, value, onChange }: Editing<Table> & { forms: Forms }) {
   return (
     <>
       <Picker
-        label="Action"
+        label="Kind"
         value={textOf(value.action)}
         onChange={choose}
         choices={forms.actions.map((it) => [it.action, `${it.action}: ${it.help}`])}
@@ -194,7 +194,7 @@ export function RuleForm({ forms, value, onChange }: Editing<Table> & { forms: F
         >
           {(item, change) => (
             <Stage
-              label="Precondition"
+              label="Kind"
               none=""
               types={forms.preconditions}
               named={stages(false)}
@@ -206,6 +206,7 @@ export function RuleForm({ forms, value, onChange }: Editing<Table> & { forms: F
       </fieldset>
       <fieldset className="card stack">
         <legend>How often</legend>
+        <small>A run can leave a mark, which holds the rule back for as long as it lasts.</small>
         <Stage
           label="Recency"
           none="Every time"

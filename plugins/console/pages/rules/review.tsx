@@ -17,6 +17,8 @@ interface Props {
   onClose: () => void;
 }
 
+const reveal = (element: HTMLElement | null) => element?.scrollIntoView();
+
 // Every change comes through here: it is tried first, and saved only when the person says so.
 export function Review({ version, change, onSaved, onConflict, onClose }: Props) {
   const { announce } = useLive();
@@ -62,7 +64,8 @@ export function Review({ version, change, onSaved, onConflict, onClose }: Props)
     setRefusal(undefined);
   };
   const offerFor = (file: string) =>
-    file !== change.file && (
+    file !== change.file &&
+    !draft && (
       <button key={file} type="button" onClick={() => open(file)}>
         Change {file} too
       </button>
@@ -79,6 +82,16 @@ export function Review({ version, change, onSaved, onConflict, onClose }: Props)
   return (
     <Dialog wide title="Before you save" dismiss="Go back" actions={action} onClose={onClose}>
       <Failure error={error} />
+      {draft && (
+        <div key={draft.file} ref={reveal} className="stack draft">
+          <h3>{draft.file}</h3>
+          <TomlText
+            label={draft.file}
+            value={draft.text}
+            onChange={(text) => setDraft({ ...draft, text })}
+          />
+        </div>
+      )}
       {preview.waiting && <p role="status">Checking the change, and running the site’s tests…</p>}
       {verdict && (
         <>
@@ -88,13 +101,6 @@ export function Review({ version, change, onSaved, onConflict, onClose }: Props)
           <Findings verdict={verdict} offerFor={offerFor} />
           {verdict.errors.length > 0 && Object.keys(tests).map(offerFor)}
         </>
-      )}
-      {draft && (
-        <TomlText
-          label={draft.file}
-          value={draft.text}
-          onChange={(text) => setDraft({ ...draft, text })}
-        />
       )}
     </Dialog>
   );

@@ -44,6 +44,7 @@ function Replay({ replay }: { replay: NonNullable<Verdict["replay"]> }) {
 
 export function Findings(props: { verdict: Verdict; offerFor: (file: string) => ReactNode }) {
   const { ok, errors, tests, replay, edits } = props.verdict;
+  const failed = tests?.failed ?? [];
   return (
     <>
       {ok && (
@@ -53,15 +54,22 @@ export function Findings(props: { verdict: Verdict; offerFor: (file: string) => 
         </Notice>
       )}
       <Problems problems={errors} />
-      {tests?.failed.map(({ name, file, differences }, index) => (
-        <Notice key={index} tone="bad">
+      {failed.length > 0 && (
+        <Notice tone="bad">
           <p>
-            The site’s test <strong>{name}</strong> would fail.
+            <strong>This cannot be saved, as {counted(failed.length, "test")} would fail.</strong>{" "}
+            The site’s tests say how it must behave. If it is meant to behave differently now,
+            change them too.
           </p>
-          <pre>{differences.join("\n")}</pre>
-          {props.offerFor(file)}
+          {failed.map(({ name, differences }, index) => (
+            <details key={index}>
+              <summary>{capitalised(name)}</summary>
+              <pre>{differences.join("\n")}</pre>
+            </details>
+          ))}
+          <div className="row">{[...new Set(failed.map((it) => it.file))].map(props.offerFor)}</div>
         </Notice>
-      ))}
+      )}
       {replay && <Replay replay={replay} />}
       {edits.length > 0 && (
         <details>
