@@ -128,6 +128,7 @@ int main() {
   measure_window();
   std::vector<Tally> tallies(pairs);
   std::vector<std::future<void>> runs;
+  runs.reserve(pairs);
   for (Tally& tally : tallies)
     runs.push_back(std::async(std::launch::async, take_turns, runs.size(), std::ref(tally)));
   for (auto& one : runs) one.get();

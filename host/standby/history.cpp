@@ -22,12 +22,6 @@ std::optional<int64_t> end_of(const Value& term, const Value& lineage) {
                                   : found[1]["first_event"].integer();
 }
 
-bool is_stale(Replica& replica) {
-  Engine::Start start{.program = {}, .wall = {}};
-  HostClock(replica.setting("clock"), HostClock::read()).prepare(start);
-  return start.downtime_unknown || start.downtime > longest_fresh;
-}
-
 // Belfry's own signals are about the host that raised them, and an alarm's runs go with the alarm.
 std::string worth_passing_on(int64_t first_event, bool stale) {
   return fmt::format(
@@ -40,6 +34,13 @@ std::string worth_passing_on(int64_t first_event, bool stale) {
 }
 
 }  // namespace
+
+std::optional<Duration> age_of(Replica& replica) {
+  const Value clock = replica.setting("clock");
+  Engine::Start start{.program = {}, .wall = {}};
+  HostClock(clock, HostClock::read()).prepare(start);
+  return clock.is_null() || start.downtime_unknown ? std::nullopt : std::optional(start.downtime);
+}
 
 Value lineage_of(Replica& replica) {
   return Value::object({{"terms", replica.setting(history_setting)["terms"]},
@@ -61,7 +62,7 @@ std::optional<int64_t> first_event_apart(const Value& mine, const Value& theirs)
 Value legacy_of(Replica& replica, const Value& their_lineage, const Value& earlier) {
   const auto first_event = first_event_apart(lineage_of(replica), their_lineage);
   if (!first_event) return earlier;
-  const bool stale = is_stale(replica);
+  const bool stale = age_of(replica).value_or(Duration::max()) > longest_fresh;
   const std::string condition = worth_passing_on(*first_event, stale);
   Value records = list_of(earlier["records"].items());
   int64_t left_out = earlier["left_out"].integer() + replica.count(condition);

@@ -6,6 +6,9 @@
 
 namespace belfry::standby {
 
+// How long ago the state was committed, if the clocks can tell.
+std::optional<Duration> age_of(Replica& replica);
+
 // {terms, next_event}: enough to tell where two states went their own ways.
 Value lineage_of(Replica& replica);
 

@@ -1,5 +1,7 @@
 #include "standby/pair.hpp"
 
+#include <malloc.h>
+
 #include <csignal>
 #include <filesystem>
 
@@ -30,6 +32,7 @@ Pair::Pair(std::string site, const std::string& state_folder)
       last_tick_(HostClock::since_boot()) {}
 
 void Pair::run() {
+  if (age_of(replica_).value_or(1h) < 1min) role_.was_just_restarted();
   loop_.on_signals({SIGTERM, SIGINT, SIGHUP}, [this](int number) { signalled(number); });
   note("standing by for " + name_);
   loop_.post([this] {
@@ -111,6 +114,8 @@ void Pair::tick() {
   peer_.tick(elapsed);
   process_.tick(elapsed, covered());
   pass_legacy_on();
+  // A copy of the whole state leaves much behind.
+  if (now_ % 10s < elapsed) malloc_trim(0);
   report(true);
 }
 
@@ -137,7 +142,6 @@ void Pair::after_turn() {
   role_.see(sight, now_);
   if (sight.other_running) aside_until_ = {};
   if (!role_.should_run()) {
-    if (sight.running && !stopping_) note("stepping down");
     process_.stop();
   } else if (!process_.busy() && now_ >= next_start_) {
     start_site();
@@ -171,7 +175,8 @@ void Pair::site_ended(const std::string& fault) {
   keeper_.emplace(loop_, folder_, replica_);
   if (!process_.pack_digest().is_null()) pack_digest_ = process_.pack_digest();
   if (fault.empty() || now_ - next_start_ > 1min) backoff_.reset();
-  if (fault.empty() || stopping_) return;
+  if (stopping_) return;
+  if (fault.empty()) return note("stepped down");
   keeper_->error("the site " + fault);
   next_start_ = now_ + backoff_.next();
   if (covered()) aside_until_ = now_ + time_aside;

@@ -14,6 +14,7 @@ constexpr Duration hand_over = 8s;
 
 void Role::see(const Sight& sight, Duration now) {
   sight_ = sight;
+  just_restarted_ &= !sight.linked;
   has_caught_up_ |= sight.caught_up;
   const bool guided = sight.watched && sight.on_network;
   behind_.see(!sight.caught_up, now);
@@ -26,7 +27,8 @@ void Role::see(const Sight& sight, Duration now) {
 
 bool Role::fit() const {
   if (sight_.standing_aside) return false;
-  return sight_.running || sight_.holds_address || alone_.for_at_least(wait_) ||
+  return sight_.running || sight_.holds_address ||
+         alone_.for_at_least(just_restarted_ ? 1s : wait_) ||
          (has_caught_up_ && !behind_.for_at_least(wait_));
 }
 

@@ -46,6 +46,8 @@ class Role {
   // `wait` is how long a host that hears nothing of the other waits before it goes on alone.
   explicit Role(Duration wait) : wait_(wait) {}
 
+  // Its state is fresh and the network is up, so the other would be heard at once.
+  void was_just_restarted() { just_restarted_ = true; }
   void see(const Sight& sight, Duration now);
   bool should_run() const;
   // What keepalived is told: whether it may give this host the address.
@@ -56,6 +58,7 @@ class Role {
 
   Duration wait_;
   Sight sight_;
+  bool just_restarted_ = false;
   bool has_caught_up_ = false;
   Lasting behind_;
   Lasting alone_;

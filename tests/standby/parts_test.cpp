@@ -129,6 +129,23 @@ rule = [{ id = "door", on = "go", do = [{ action = "p.pulse", output = "door", f
   EXPECT_EQ(old.items()[0]["stale"], true);
 }
 
+void change_at_random(std::array<Sight, 2>& sights) {
+  const auto flip = [] { return *rc::gen::arbitrary<bool>(); };
+  const bool linked = flip();
+  for (Sight& sight : sights) {
+    sight.linked = sight.caught_up = linked;
+    sight.on_network = linked || flip();
+    sight.watched = flip();
+    sight.holds_address = sight.on_network && flip();
+  }
+  // keepalived gives the address to some host if it can, and to only one of two that meet.
+  for (Sight& sight : sights) {
+    if (!linked && !sights[0].elected() && !sights[1].elected())
+      sight.holds_address = sight.on_network;
+  }
+  if (linked && sights[0].elected()) sights[1].holds_address &= !sights[1].watched;
+}
+
 // Whatever has gone before, once things stand still the site runs: on one host if they are linked.
 TEST(Role, NeitherSilenceNorADoubleLasts) {
   check_property([] {
@@ -136,28 +153,14 @@ TEST(Role, NeitherSilenceNorADoubleLasts) {
     std::array<Sight, 2> sights{};
     sights[0].is_first = true;
     Duration now{};
-    const auto flip = [] { return *rc::gen::arbitrary<bool>(); };
     for (int changes = *rc::gen::inRange(1, 6); changes > 0; --changes) {
-      const bool linked = flip();
-      for (Sight& sight : sights) {
-        sight.linked = sight.caught_up = linked;
-        sight.on_network = linked || flip();
-        sight.watched = flip();
-        sight.holds_address = sight.on_network && flip();
-      }
-      // keepalived gives the address to some host if it can, and to only one of two that meet.
-      for (Sight& sight : sights) {
-        if (!linked && !sights[0].elected() && !sights[1].elected())
-          sight.holds_address = sight.on_network;
-      }
-      if (linked && sights[0].elected()) sights[1].holds_address &= !sights[1].watched;
-
+      change_at_random(sights);
       const Duration until = now + (changes == 1 ? 30s : 250ms * *rc::gen::inRange(1, 60));
       for (; now < until; now += 250ms) {
         const auto before = sights;
         for (const size_t own : {0, 1}) {
-          sights.at(own).other_running = linked && before.at(1 - own).running;
-          sights.at(own).other_elected = linked && before.at(1 - own).elected();
+          sights.at(own).other_running = before[0].linked && before.at(1 - own).running;
+          sights.at(own).other_elected = before[0].linked && before.at(1 - own).elected();
           roles.at(own).see(sights.at(own), now);
           sights.at(own).running = roles.at(own).should_run();
         }
@@ -186,6 +189,18 @@ TEST(Role, AHostThatIsBehindIsUnfitUntilItHasCaughtUpOrWaitedAlone) {
   sight.caught_up = true;
   role.see(sight, 78s);
   EXPECT_TRUE(role.fit());
+}
+
+TEST(Role, AHostThatWasJustRestartedWaitsBrieflyUnlessItHasHeardTheOther) {
+  Role role(15s);
+  role.was_just_restarted();
+  role.see({}, 0s);
+  EXPECT_FALSE(role.fit());
+  role.see({}, 1s);
+  EXPECT_TRUE(role.fit());
+  role.see({.linked = true, .other_running = true}, 2s);
+  for (const Duration now : {3s, 10s}) role.see({}, now);
+  EXPECT_FALSE(role.fit());
 }
 
 }  // namespace

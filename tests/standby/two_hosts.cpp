@@ -179,7 +179,7 @@ void TwoHosts::start() {
   settle();
 }
 
-void TwoHosts::settle() {
+void TwoHosts::settle() const {
   const auto is = [](const Machine& machine, bool active) {
     const Value status = machine.status();
     return status["standby"]["state"] == "ready" && status["devices"].is_null() != active &&

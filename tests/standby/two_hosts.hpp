@@ -70,7 +70,7 @@ struct TwoHosts {
   // Starts both, and returns once one is active and the other is ready. Throws if not.
   void start();
   // Waits for that.
-  void settle();
+  void settle() const;
   Machine& active() { return first.active() ? first : second; }
   Machine& other_than(const Machine& one) { return &one == &first ? second : first; }
 
