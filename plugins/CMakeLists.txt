@@ -5,4 +5,10 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 find_package(fmt REQUIRED)
 
 belfry_add_folders()
-install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/ DESTINATION ${CMAKE_INSTALL_LIBDIR}/belfry)
+
+get_directory_property(folders SUBDIRECTORIES)
+foreach(folder IN LISTS folders)
+  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  list(FILTER targets INCLUDE REGEX "_plugin$")
+  install(TARGETS ${targets} DESTINATION ${CMAKE_INSTALL_LIBDIR}/belfry)
+endforeach()

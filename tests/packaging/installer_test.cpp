@@ -53,8 +53,10 @@ TEST(Install, GivesATreeThatRunsAfterItIsMoved) {
   ASSERT_EQ(run({belfry, "init", folder.path("site")}).status, 0);
   EXPECT_THAT(run({belfry, "test", folder.path("site")}).out, HasSubstr("2 passed"));
   EXPECT_THAT(run({belfry, "plugins", "recency"}).out, HasSubstr(tree));
-  for (const auto& entry : fs::recursive_directory_iterator(tree))
+  for (const auto& entry : fs::recursive_directory_iterator(tree)) {
     EXPECT_FALSE(fs::exists(BUILD_FOLDER "/test-plugins" / entry.path().filename())) << entry;
+    EXPECT_NE(entry.path().extension(), ".o") << entry;
+  }
   EXPECT_THAT(read_file(tree + "/share/man/man1/belfry.1"),
               HasSubstr(R"(\fBbelfry run\fR \fISITE\fR [\fB\-\-state\fR \fIDIR\fR])"));
   EXPECT_TRUE(json(read_file(tree + "/share/belfry/pack.schema.json"))["definitions"].is_object());
