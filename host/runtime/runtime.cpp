@@ -252,6 +252,8 @@ class Runtime final : private Effects, private Control::Site {
 std::vector<Diagnostic> run_site(const std::string& site, const std::string& state_folder) {
   // A full disk, a limit on file size and a closed pipe are errors to handle, not reasons to die.
   for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
+  // Otherwise small blocks that a flood has freed are merged all at once, which stalls the loop.
+  mallopt(M_MXFAST, 0);
   {
     Runtime runtime(site, state_folder);
     if (auto errors = runtime.run(); !runtime.needs_pair()) return errors;
