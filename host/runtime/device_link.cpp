@@ -181,6 +181,9 @@ void DeviceLink::set_health(bool online, const std::string& reason) {
   const bool restarting =
       phase_ == Phase::stopping || (phase_ == Phase::draining && setting_ && !shutting_down_);
   if (restarting) return;
+  // An attempt that was refused earlier in this turn must be among those that its return retries.
+  while (online && dispatcher_.settle()) {
+  }
   const bool was_known = online_.has_value();
   const bool changed = std::exchange(online_, online) != online;
   if (const bool new_reason = std::exchange(reason_, reason) != reason;
