@@ -103,6 +103,8 @@ Stored StateFile::read(const std::string& folder, bool with_journal) {
 bool StateFile::salvage(const std::string& file, Batch& batch) {
   try {
     Database database = open_to_read(file);
+    // This has SQLite put up with a file that is cut short, or a schema that is garbled in part.
+    database.run_script("PRAGMA writable_schema = ON");
     return salvage_records(database, batch);
   } catch (const DatabaseError&) {
     return false;

@@ -13,6 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::Key;
 
 constexpr const char* once_a_day = R"(
 rule = [{ id = "r", on = "press/*", recency = { type = "device", period = "1d" }, do = { action = "log", text = "{signal}" } }])";
@@ -78,6 +79,32 @@ TEST(StateFile, DamageToTheJournalLosesNoState) {
   EXPECT_TRUE(fs::exists(site.folder().path("state/damaged-1.db")));
 }
 
+TEST(StateFile, OneThatGoesMissingIsWrittenAfreshFromMemory) {
+  for (const char* part : {"state/state.db", "state/state.db-wal"}) {
+    LiveSite site(once_a_day);
+    site.emit("press/a");
+    fs::remove(site.folder().path(part));
+    EXPECT_NE(site.command({"emit", "press/b"}).status, 0) << "that was not stored";
+    ASSERT_TRUE(eventually([&] { return site.command({"emit", "other"}).status == 0; }));
+    site.kill();
+    site.start();
+    EXPECT_EQ(site.status()["counts"]["marks"], 2);
+  }
+}
+
+TEST(StateFile, ARecordThatIsGarbledUnseenIsMendedAtTheStop) {
+  LiveSite site(once_a_day);
+  site.emit("press/a");
+  Database(site.folder().path("state/state.db"), false)
+      .run_script("UPDATE state SET body = replace(body, 'press/a', 'press/b')");
+  site.stop();
+  site.start();
+  site.emit("press/a");
+  site.emit("press/b");
+  EXPECT_THAT(site.logged(), ElementsAre("press/b"));
+  EXPECT_TRUE(fs::exists(site.folder().path("state/damaged-1.db")));
+}
+
 TEST(StateFile, OneFromANewerBelfryIsLeftAlone) {
   LiveSite site(once_a_day);
   site.stop();
@@ -96,6 +123,74 @@ TEST(StateFile, IsPrivateAndLockedAgainstASecondBelfry) {
   for (const auto& entry : fs::directory_iterator(site.folder().path("state"))) {
     EXPECT_EQ(entry.status().permissions() & fs::perms::others_all, fs::perms::none)
         << entry.path();
+  }
+}
+
+// A site on a copy of the state file that an earlier belfry wrote, with its modem mended.
+void expect_whole(const std::string& fixture) {
+  SCOPED_TRACE(fixture);
+  const std::string pack = read_file(TEST_FOLDER "/fixtures/site.toml");
+  LiveSite site("");
+  site.stop();
+  site.folder().write("state/state.db", read_file(fixture));
+  site.folder().write("site.toml", std::string(pack).insert(pack.find("needs ="), "# "));
+  const Stored before = StateFile::read(site.folder().path("state"));
+  std::map<std::string, Record> kinds;
+  for (const Record& record : before.state) kinds[record.body["kind"].string()] = record;
+  EXPECT_THAT(kinds, ElementsAre(Key("alarm"), Key("alarm instance"), Key("clocks"), Key("firing"),
+                                 Key("mark"), Key("output"), Key("point"), Key("shelf"),
+                                 Key("sighting"), Key("situation"), Key("timer")));
+  EXPECT_EQ(before.settings.at("pack")["texts"]["site.toml"], pack);
+  std::vector<std::vector<Value>> journal;
+  const auto kinds_of_entry = {"event", "command", "action", "done", "error", "note"};
+  for (const char* kind : kinds_of_entry) journal.push_back(site.journal(kind));
+
+  site.start();
+  const auto newest = [&](const char* signal) {
+    const auto is_new = [&](const Value& it) {
+      return it["id"].integer() > before.last_journal_id;
+    };
+    std::vector<Value> events;
+    EXPECT_TRUE(eventually([&] {
+      return std::ranges::any_of(events = site.events(signal), is_new);
+    })) << signal;
+    return events.empty() ? Value() : events.back();
+  };
+  EXPECT_EQ(newest("modem/act")["fields"]["to"], "nurse 12") << "the retry";
+  EXPECT_EQ(newest("relays/started")["fields"]["memory"], 2) << "the device's memory";
+  EXPECT_EQ(newest("relays/set")["fields"]["output"], "lamp-cellar") << "the held output";
+  EXPECT_GT(newest("belfry/started")["event"].integer(), before.last_event_id) << "the clocks";
+  for (const char* signal : {"call/12", "door/front", "second/1"}) site.emit(signal);
+  site.emit("leak/attic", {"value=1"});
+  EXPECT_THAT(site.logged(), ElementsAre("badged at front", "pair for Ada"));
+  EXPECT_THAT(site.command({"explain", "call/12"}).out, HasSubstr("suppressed")) << "the mark";
+  const Value status = site.status();
+  EXPECT_EQ(status["points"]["last-call"]["value"], "12");
+  EXPECT_EQ(status["pending"].items()[0]["action"], "wait");
+  std::map<std::string, Value> alarms;
+  for (const Value& alarm : status["alarms"].items()) alarms[alarm["name"].string()] = alarm;
+  EXPECT_EQ(alarms["leak/cellar"]["by"], "caretaker");
+  EXPECT_EQ(alarms["leak/attic"]["shelved"], true);
+  EXPECT_EQ(alarms["freezer"]["inhibited"], true) << "the time to settle";
+
+  site.stop();
+  EXPECT_EQ(newest("relays/set")["fields"]["output"], "door") << "the end of the pulse";
+  const Stored after = StateFile::read(site.folder().path("state"));
+  const auto timer = std::ranges::find(after.state, kinds["timer"].id, &Record::id);
+  EXPECT_TRUE(timer != after.state.end() && timer->body["beat"] == kinds["timer"].body["beat"]);
+  for (size_t i = 0; i < journal.size(); ++i) {
+    std::vector<Value> now = site.journal(kinds_of_entry.begin()[i]);
+    now.resize(journal[i].size());
+    EXPECT_TRUE(!now.empty() && now == journal[i]) << kinds_of_entry.begin()[i];
+  }
+  EXPECT_FALSE(fs::exists(site.folder().path("state/damaged-1.db")));
+}
+
+TEST(StateFile, OneOfEachFormatOpensWhole) {
+  for (int64_t format = 1; format <= StateFile::format_version; ++format) {
+    const std::string fixture = TEST_FOLDER "/fixtures/format-" + std::to_string(format) + ".db";
+    ASSERT_TRUE(fs::exists(fixture)) << "tests/store/fixtures/make writes " << fixture;
+    expect_whole(fixture);
   }
 }
 
