@@ -1,0 +1,10 @@
+belfry_add_plugin(witness SOURCES witness.cpp)
+# The sanitizers must be the first library in a process, and would find nothing new here.
+if(BELFRY_SANITIZE)
+  return()
+endif()
+add_library(stale_clock SHARED stale_clock.c)
+set_target_properties(stale_clock PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+belfry_add_test(trials SOURCES kills_test.cpp machine_test.cpp LIBRARIES belfry_store PLUGINS witness)
+target_compile_definitions(trials_test PRIVATE STALE_CLOCK="$<TARGET_FILE:stale_clock>")
+add_dependencies(trials_test stale_clock)

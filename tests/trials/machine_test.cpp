@@ -1,0 +1,190 @@
+// The real belfry on a disk that is small, full or read-only, and on a clock that is stale.
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include <belfry/descriptor.hpp>
+
+#include "store/rounds.hpp"
+#include "store/state_file.hpp"
+#include "testimony.hpp"
+
+namespace belfry::test {
+namespace {
+
+constexpr const char* once_a_day = R"(
+[[rule]]
+id = "once"
+on = ["press/{key}", "belfry/{key}"]
+recency = { type = "device", period = "1d" }
+do = { action = "pager.send", what = "paged {key}" }
+)";
+
+// A site whose state folder is a 2 MiB file system, which only this process and its children see.
+class Disk : public testing::Test {
+ protected:
+  Disk() {
+    site.stop();
+    const std::string user = fmt::format("0 {} 1", geteuid());
+    const std::string group = fmt::format("0 {} 1", getegid());
+    if (unshare(CLONE_NEWUSER | CLONE_NEWNS) != 0) throw_errno("cannot make a namespace");
+    std::ofstream("/proc/self/setgroups") << "deny";
+    std::ofstream("/proc/self/uid_map") << user;
+    std::ofstream("/proc/self/gid_map") << group;
+    remount(0);
+    site.folder().write("site.toml", pack);
+    site.start();
+  }
+  ~Disk() override {
+    if (site.process().running()) site.stop();
+    umount2(state.c_str(), MNT_DETACH);
+  }
+
+  void remount(unsigned long flags) const {
+    if (mount("tmpfs", state.c_str(), "tmpfs", flags, "size=2m") != 0) throw_errno("cannot mount");
+  }
+  void add_source(const std::string& every, const std::string& action) {
+    const Result result =
+        site.reload(testimony.device("source", "raises_every = '" + every + "'") + pack +
+                    "[[rule]]\nid = 'each'\non = 'source/press'\ndo = " + action);
+    if (result.status != 0) throw std::runtime_error(result.err);
+  }
+  void settle() const {
+    ASSERT_TRUE(eventually([&] { return site.status()["counts"]["runs"] == 0; }));
+    site.emit("stored");
+  }
+
+  Testimony testimony;
+  std::string pack = testimony.device("pager") + once_a_day;
+  LiveSite site{""};
+  std::string state = site.folder().path("state");
+};
+
+TEST_F(Disk, TheJournalShrinksToFitAndKeepsWhatIsNotable) {
+  site.emit("press/a");
+  add_source("2ms", "{ action = 'log', text = '" + std::string(8000, 'x') + "' }");
+  ASSERT_TRUE(testimony.comes_to("confirmed", rounds(800)));
+  site.reload(pack);
+  site.emit("press/b");
+  settle();
+  site.kill();
+  site.start();
+  site.emit("press/a");
+  site.emit("press/b");
+  settle();
+  EXPECT_EQ(testimony.count("paged a") + testimony.count("paged b"), 2U);
+  EXPECT_TRUE(site.events("belfry/failed/store").empty());
+  EXPECT_EQ(site.events("belfry/started").size(), 2U);
+}
+
+TEST_F(Disk, AFullOneStopsNoAlertNorAStartAndIsCaughtUpWith) {
+  site.emit("press/a");
+  settle();
+  site.stop();
+  std::ofstream(state + "/filler") << std::string(4 << 20, 'x');
+  site.start();
+  EXPECT_NE(site.command({"emit", "press/a"}).status, 0);
+  EXPECT_NE(site.command({"emit", "press/b"}).status, 0) << "nothing unstored is confirmed";
+  EXPECT_TRUE(testimony.comes_to("paged b"));
+
+  std::filesystem::remove(state + "/filler");
+  ASSERT_TRUE(eventually([&] { return site.status()["store_error"].is_null(); }));
+  settle();
+  site.kill();
+  site.start();
+  site.emit("press/b");
+  settle();
+  EXPECT_EQ(testimony.text(), "paged started\npaged a\npaged b\n");
+}
+
+// Another program takes all the room and gives it back, again and again, under load.
+TEST_F(Disk, OneThatKeepsFillingLosesNothingConfirmed) {
+  add_source("100ms", "{ action = 'wait', for = '1h' }");
+  for (unsigned round = 0; round < std::min(rounds(1), 8U); ++round) {
+    std::ofstream(state + "/filler") << std::string(4 << 20, 'x');
+    const auto fails = [&] {
+      return site.command({"emit", "pad", "x=" + std::string(9000, 'x')}).status != 0;
+    };
+    ASSERT_TRUE(eventually(fails));
+    std::filesystem::remove(state + "/filler");
+    ASSERT_TRUE(testimony.comes_to("confirmed", testimony.count("confirmed") + 2));
+    ASSERT_TRUE(eventually([&] { return site.status()["store_error"].is_null(); }));
+  }
+  site.kill();
+  site.folder().write("site.toml", pack);
+  site.start();
+  EXPECT_GE(site.status()["counts"]["runs"].integer(), testimony.count("confirmed"));
+  EXPECT_FALSE(std::filesystem::exists(state + "/damaged-1.db"));
+}
+
+// The mark on `belfry/started` shows that the state was read, with a log and without one.
+TEST_F(Disk, AReadOnlyOneStopsNoStart) {
+  site.folder().write("site.toml", pack + R"(
+    [[rule]]
+    id = "warn"
+    on = "belfry/failed/store"
+    do = { action = "pager.send", what = "warned" })");
+  settle();
+  size_t warnings = 0;
+  for (const auto end : {&LiveSite::kill, &LiveSite::stop}) {
+    (site.*end)();
+    remount(MS_REMOUNT | MS_RDONLY);
+    {
+      const Process belfry(run_command(site));
+      ASSERT_TRUE(testimony.comes_to("warned", ++warnings)) << belfry.err();
+    }
+    remount(MS_REMOUNT);
+    site.start();
+  }
+  EXPECT_EQ(testimony.count("paged started"), 1U);
+}
+
+// The machine was off for ten minutes, and comes back in 1970.
+TEST(StaleClock, KeepsMarksAndFiresNothingUnsafeFromBeforeTheBoot) {
+  const Testimony testimony;
+  const Folder folder;
+  const auto set_clock = [&](int64_t seconds_ahead, bool synchronised) {
+    std::filesystem::rename(
+        folder.write("new", fmt::format("{} {:d}", seconds_ahead, synchronised)),
+        folder.path("clock"));
+  };
+  set_clock(0, true);
+  LiveSite site(testimony.device("pager") + once_a_day + R"(
+    [[rule]]
+    id = "later"
+    on = "go"
+    do = [
+      { action = "wait", for = "9m" },
+      { action = "pager.fire", what = "fired" },
+      { action = "pager.send", what = "sent" },
+    ])",
+                {"env", "LD_PRELOAD=" STALE_CLOCK, "STALE_CLOCK=" + folder.path("clock")});
+  site.emit("go");
+  site.emit("press/a");
+  ASSERT_TRUE(eventually([&] { return site.status()["counts"]["runs"] == 1; }));
+  site.stop();
+  Batch reboot;
+  reboot.settings["clock"] = StateFile::read(site.folder().path("state")).settings["clock"];
+  reboot.settings["clock"].set("boot", "an earlier one");
+  StateFile(site.folder().path("state")).write(reboot);
+
+  set_clock(1000 - time(nullptr), false);
+  site.start();
+  site.emit("press/a");
+  EXPECT_EQ(testimony.count("sent"), 0U);
+  set_clock(600, true);
+  ASSERT_TRUE(testimony.comes_to("sent"));
+  site.emit("press/a");
+  site.emit("press/b");
+  ASSERT_TRUE(testimony.comes_to("paged b"));
+  EXPECT_EQ(testimony.text(), "paged started\npaged a\nsent\npaged b\n");
+  EXPECT_NE(site.errors().find("the clock is not yet set"), std::string::npos);
+}
+
+}  // namespace
+}  // namespace belfry::test
