@@ -1,0 +1,12 @@
+add_executable(simulator building.cpp machine.cpp oracle.cpp plan.cpp simulator.cpp)
+target_link_libraries(simulator PRIVATE belfry_runtime memory_disk test_support)
+set_property(SOURCE simulator.cpp PROPERTY COMPILE_DEFINITIONS
+  PLUGIN_FOLDERS="${PROJECT_BINARY_DIR}/plugins:${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
+add_dependencies(simulator recency_plugin witness_plugin)
+if(BELFRY_SANITIZE)
+  add_test(NAME simulator COMMAND simulator 10)
+else()
+  target_compile_options(simulator PRIVATE -O1)
+  add_test(NAME simulator COMMAND simulator 100)
+endif()
+set_tests_properties(simulator PROPERTIES TIMEOUT 180 LABELS simulator)
