@@ -18,25 +18,33 @@ bool has_heard(const LiveSite& site, const std::string& signal) {
 TEST(Flood, OfNewNamesStopsAtTheLimitsAndIsCounted) {
   const int64_t names = is_full_run() ? 1'000'000 : 1000;
   const int64_t most = names / 10;
+  const Folder folder;
   const LiveSite site(fmt::format(R"pack(
 site.most_per_rule = {1}
 device.in = {{ type = "hose", count = {0} }}
 device.panel = {{ type = "hose", count = {0}, as = "reports" }}
+device.out = {{ type = "drain", file = "{2}" }}
 alarm = [{{ id = "each", raise = "in/n/{{n}}" }}]
 situation = [{{ id = "later", detect.sequence = [{{ on = "in/n/{{n}}" }}, {{ after = "1h" }}] }}]
 rule = [
   {{ id = "marks", on = "in/n/*", recency = {{ type = "device", period = "1h" }}, do = {{ action = "log", if = "false", text = "" }} }},
+  {{ id = "ends", on = "*/end", do = {{ action = "out.take", at = 1 }} }},
   {{ id = "waits", on = "in/n/*", do = {{ action = "wait", for = "1h" }} }},
   {{ id = "asks", on = "ask", if = "seen('in/n/{{n}}', '1h')", do = {{ action = "log", text = "{{n}}" }} }},
 ])pack",
-                                  names, most));
-  ASSERT_TRUE(eventually([&] { return count_of(site, "shed") >= 6 * (names - most); }, 150s));
+                                  names, most, folder.path("ended")));
+  // A status of so much would take turns with the flood, so it is asked for only afterwards.
+  const auto has_ended = [&] {
+    return std::ranges::count(read_file(folder.path("ended")), '\n') == 2;
+  };
+  ASSERT_TRUE(eventually(has_ended, is_full_run() ? 15min : 1min));
   const Value status = site.status();
+  EXPECT_GE(status["counts"]["shed"].integer(), 6 * (names - most));
   const int64_t marks = status["counts"]["marks"].integer();
   EXPECT_THAT(marks, AllOf(Ge(most * 9 / 10), Le(most)));
-  EXPECT_EQ(status["counts"]["runs"], most);
+  EXPECT_TRUE(eventually([&] { return count_of(site, "runs") == most; }));
   EXPECT_EQ(status["counts"]["situations"], most);
-  EXPECT_EQ(status["points"].size(), most + 2);  // with the two of belfry/online
+  EXPECT_EQ(status["points"].size(), most + 3);  // with the three of belfry/online
   EXPECT_THAT(site.events("belfry/overflow"), Not(IsEmpty()));
   site.emit("ask", {"n=0"});
   site.emit("ask", {fmt::format("n={}", most)});
