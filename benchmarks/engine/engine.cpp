@@ -1,52 +1,16 @@
 // What events cost in `belfry replay`, through rules, alarms and situations, and as they grow.
 #include <fmt/format.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <fstream>
 #include <functional>
 
+#include "cost.hpp"
 #include "support/dice.hpp"
-#include "support/live_site.hpp"
 
 namespace belfry::test {
 namespace {
 
 constexpr size_t events = 600'000;
-constexpr int rounds = 5;
-
-struct Cost {
-  double seconds = 1e9;
-  double bytes = 0;
-};
-
-// The least processor time of several runs, and the peak memory.
-Cost replay(const std::string& site, const std::string& steps) {
-  const Command command = belfry_command({"replay", site, steps});
-  std::vector<char*> words;
-  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
-  words.push_back(nullptr);
-  Cost best;
-  for (int round = 0; round < rounds; ++round) {
-    std::fflush(stdout);
-    const pid_t pid = fork();
-    if (pid == 0 && std::freopen("/dev/null", "w", stdout) != nullptr)
-      execvp(words[0], words.data());
-    if (pid == 0) _exit(1);
-    int status = 0;
-    rusage used{};
-    if (wait4(pid, &status, 0, &used) != pid || status != 0)
-      throw std::runtime_error("replay failed");
-    const auto seconds = [](timeval it) {
-      return static_cast<double>(it.tv_sec) + (static_cast<double>(it.tv_usec) / 1e6);
-    };
-    best = {std::min(best.seconds, seconds(used.ru_utime) + seconds(used.ru_stime)),
-            static_cast<double>(used.ru_maxrss) * 1024};
-  }
-  return best;
-}
 
 using Steps = std::function<void(std::ostream&)>;
 
@@ -61,10 +25,10 @@ Measured measure(const std::string& pack, const Steps& opening, const Steps& wor
   std::ofstream steps(folder.path("steps"));
   opening(steps);
   steps.flush();
-  const Cost before = replay(site, folder.path("steps"));
+  const Cost before = cost_of({"replay", site, folder.path("steps")});
   work(steps);
   steps.flush();
-  return {(replay(site, folder.path("steps")).seconds - before.seconds) * 1e9 / events,
+  return {(cost_of({"replay", site, folder.path("steps")}).seconds - before.seconds) * 1e9 / events,
           before.bytes};
 }
 

@@ -1,0 +1,1 @@
+belfry_add_benchmark(commands SOURCES commands.cpp LIBRARIES mosquitto_peer)

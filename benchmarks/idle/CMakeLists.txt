@@ -1,0 +1,1 @@
+belfry_add_benchmark(idle SOURCES idle.cpp LIBRARIES mosquitto_peer mqtt_client)
