@@ -136,13 +136,13 @@ TEST(Outage, OfRealPeersEndsWithEachActionOnceAndInOrderAndNothingGrown) {
   }
   EXPECT_THAT(await_failures(site, 24), AllOf(SizeIs(24), Each("sms.send expired after 1s")));
   const Use late = use_of(site);
-  // On the fast clock, each pause of a few milliseconds is noted as a setting of the clock.
+  // On the fast clock, each pause of a few milliseconds gets a note, so only errors count.
   const std::string complaints = site.process().err();
   const auto printed = std::ranges::count_if(split(complaints, '\n'), [](std::string_view line) {
-    return line.find("the clock was set") == std::string_view::npos;
+    return line.find("error: ") != std::string_view::npos;
   });
   fmt::print(
-      "Hour 6 to 24: {:.1f} to {:.1f} MiB, {} to {} descriptors. {} errors journaled, {} lines "
+      "Hour 6 to 24: {:.1f} to {:.1f} MiB, {} to {} descriptors. {} errors journaled, {} errors "
       "printed.\n",
       early.mebibytes, late.mebibytes, early.descriptors, late.descriptors,
       site.journal("error").size(), printed);
