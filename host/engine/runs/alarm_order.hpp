@@ -22,7 +22,7 @@ class AlarmOrder {
   bool must_wait(const Firing& firing, const std::string& device);
   void park(const Firing& firing, const std::string& device);
   // Oldest first.
-  std::vector<Firing*> firings_of(std::string_view instance) const;
+  std::vector<Firing*> firings_of(std::string_view instance, Mode mode) const;
 
  private:
   // A step never takes on more work, so the search for the oldest with any goes on where it ended.
@@ -30,19 +30,20 @@ class AlarmOrder {
     uint64_t search_from = 0;
     std::set<uint64_t> parked;
   };
-  using LaneName = std::pair<Mode, std::string>;
+  using Name = std::pair<std::string, Mode>;
   struct Instance {
     std::map<uint64_t, Firing*> firings;
-    std::map<LaneName, Lane> lanes;
+    std::map<std::string, Lane> lanes;  // by device
 
-    uint64_t oldest_step_in(const LaneName& name);
+    uint64_t oldest_step_on(const std::string& device);
   };
 
+  static Name name_of(const Firing& firing);
   Instance* instance_of(const Firing& firing);
   void unpark();
 
-  std::map<std::string, Instance, std::less<>> instances_;
-  std::set<std::string> to_unpark_;
+  std::map<Name, Instance> instances_;
+  std::set<Name> to_unpark_;
   Timer unparker_;
 };
 

@@ -87,8 +87,7 @@ void Runs::cancel(std::string_view rule, const Value& signal, const Run& asker) 
 }
 
 void Runs::cancel_of_instance(std::string_view instance, Mode mode) {
-  for (Firing* firing : core_.alarm_order.firings_of(instance)) {
-    if (firing->scope.mode != mode) continue;
+  for (Firing* firing : core_.alarm_order.firings_of(instance, mode)) {
     for (Run& run : firing->runs) run.cancel();
   }
 }
