@@ -9,6 +9,7 @@
 #include <array>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 #include "language/stable_hash.hpp"
 
@@ -41,8 +42,11 @@ StateFolder::StateFolder(const std::string& path) {
   if (error) throw std::system_error(error, "cannot make the state folder " + path);
   folder_ = Descriptor(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (folder_.get() < 0) throw_errno("cannot open the state folder " + path);
-  if (flock(folder_.get(), LOCK_EX | LOCK_NB) != 0) {
-    throw std::runtime_error("another belfry is running with the state folder " + path);
+  // A belfry that was killed as it started a plugin leaves the lock with that child for a moment.
+  for (int tries = 0; flock(folder_.get(), LOCK_EX | LOCK_NB) != 0; ++tries) {
+    if (tries == 100)
+      throw std::runtime_error("another belfry is running with the state folder " + path);
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
 }
 

@@ -146,6 +146,14 @@ TEST(Kills, LoseNothingConfirmedAndRepeatNothingUnsafe) {
   EXPECT_EQ(stuck, 0);
 }
 
+TEST(SecondBelfry, OutwaitsALockThatLingersAfterAKill) {
+  LiveSite site("");
+  site.kill();
+  Process lingering({"flock", site.folder().path("state"), "sh", "-c", "echo held; sleep 0.3"});
+  ASSERT_TRUE(eventually([&] { return !lingering.out().empty(); }));
+  EXPECT_NO_THROW(site.start());
+}
+
 TEST(SecondBelfry, OfManyStartedAtOnceOneRuns) {
   const Testimony testimony;
   LiveSite site(testimony.device("pager"));
