@@ -23,7 +23,6 @@ Committer::Committer(Loop& loop, Engine& engine, Journal& journal, const std::st
     : loop_(loop),
       engine_(engine),
       journal_(journal),
-      minutes_to_verify_(minutes_between_verifying),
       soon_(loop, [this] { commit(false); }),
       minute_(loop, [this] { minute_passed(); }),
       store_(folder, [this](Store::Progress progress) {
@@ -63,9 +62,7 @@ void Committer::schedule() {
 void Committer::minute_passed() {
   minute_.fire_within(1min);
   if (unsynced_ || engine_.has_lazy_changes() || !lazy_settings_.empty()) commit(true);
-  if (--minutes_to_verify_ > 0) return;
-  minutes_to_verify_ = minutes_between_verifying;
-  store_.submit(verifying());
+  if (++minutes_ % minutes_between_verifying == 0) store_.submit(verifying());
 }
 
 void Committer::close() {

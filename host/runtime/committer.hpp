@@ -58,7 +58,7 @@ class Committer {
   std::vector<Callback> for_next_batch_;
   bool sync_wanted_ = false;
   bool unsynced_ = false;
-  int minutes_to_verify_;
+  int minutes_ = 0;
   std::deque<std::pair<uint64_t, Callback>> waiting_;
   std::string failure_;
   std::function<void(const Batch&)> copy_;

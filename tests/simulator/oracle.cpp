@@ -1,5 +1,7 @@
 #include "oracle.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -166,7 +168,7 @@ void Oracle::requested(const std::string& message, const std::string& action_id)
     if (step.call.instance == duty.call.instance && step.call.response.name.ends_with("-step") &&
         step.order < duty.order && step.deed.device == duty.deed.device &&
         step.standing == Duty::Standing::owed) {
-      fail(message + " overtook " + other);
+      fail(fmt::format("{} overtook {}", message, other));
     }
   }
 }

@@ -1,6 +1,5 @@
 /* Preloaded, it takes the wall clock's error, in seconds, and whether the clock is synchronised,
  * from the file that STALE_CLOCK names. libfaketime cannot give the second. */
-#define _GNU_SOURCE
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
