@@ -1,5 +1,6 @@
 #include "console/assets.hpp"
 
+// NOLINTBEGIN(modernize-avoid-c-arrays, bugprone-macro-parentheses)
 // Defines `symbol` as the text of a file from the bundle.
 #define EMBED(symbol, file)                                                      \
   asm(".pushsection .rodata\n.global " #symbol "\n.hidden " #symbol "\n" #symbol \
@@ -7,7 +8,6 @@
       ".incbin \"" BUNDLE "/" file "\"\n.byte 0\n.popsection");                  \
   extern "C" __attribute__((visibility("hidden"))) const char symbol[]
 
-// NOLINTBEGIN(modernize-avoid-c-arrays, bugprone-macro-parentheses)
 EMBED(console_page, "index.html");
 EMBED(console_script, "app.js");
 EMBED(console_style, "app.css");

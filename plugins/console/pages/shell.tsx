@@ -4,7 +4,7 @@ import { link, useAddress } from "./address";
 import { ask, useTask } from "./api";
 import { Journal } from "./journal/journal";
 import { LiveContext, useStatus } from "./live";
-import { needsAnswer } from "./now/alarms";
+import { headline, needsAnswer } from "./now/alarms";
 import { Now } from "./now/now";
 import { Failure, Guarded } from "./parts/notice";
 import { SoundSwitch } from "./parts/sound";
@@ -80,7 +80,8 @@ export function Shell(props: { session: Session; setSession: (session: Session |
         {lost && <Lost status={status} />}
       </header>
       <p className="unseen" role="alert">
-        {waiting[0] && `${counted(waiting.length, "alarm")} to answer. First: ${waiting[0].text}`}
+        {waiting[0] &&
+          `${counted(waiting.length, "alarm")} to answer. First: ${headline(waiting[0])}`}
       </p>
       <main className={lost ? "page stale" : "page"}>
         {status && (

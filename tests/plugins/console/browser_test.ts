@@ -153,7 +153,7 @@ siteTest("the console in Chromium", rules, async (site, context) => {
     site.command("emit", "door/front");
     await see(desk, "Ran 2 times");
     await button(desk, "Undo").click();
-    await see(desk, "Undone");
+    await button(desk, "Undo").waitFor({ state: "detached" });
     site.command("emit", "door/front");
     assert.deepEqual(site.logged(), ["Front door", "Main entrance", "Front door"]);
     assert.equal(site.read("rules.toml"), rules);

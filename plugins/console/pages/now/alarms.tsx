@@ -14,6 +14,8 @@ const shelfLengths = { "15m": "15 minutes", "1h": "1 hour", "8h": "8 hours", "1d
 export const needsAnswer = (alarm: Alarm) =>
   alarm.active && !alarm.acknowledged && !alarm.shelved && !alarm.inhibited && !alarm.out_of_hours;
 
+export const headline = ({ mode, text }: Alarm) => (mode === "drill" ? `Drill: ${text}` : text);
+
 const rank = (alarm: Alarm) => [
   Number(!alarm.active || alarm.shelved === true),
   Number(alarm.mode === "drill"),
@@ -50,11 +52,11 @@ function ShelveDialog({ alarm, onClose }: { alarm: Alarm; onClose: () => void })
   const shelve = (length: string, words: string) =>
     task.run(async () => {
       await ask("shelve", { alarm: alarm.name, mode: alarm.mode, for: length });
-      announce(`Shelved for ${words}: ${alarm.text}`);
+      announce(`Shelved for ${words}: ${headline(alarm)}`);
       onClose();
     });
   return (
-    <Dialog title={`Shelve “${alarm.text}”`} onClose={onClose}>
+    <Dialog title={`Shelve “${headline(alarm)}”`} onClose={onClose}>
       <p>While it is shelved, this alarm alerts nobody, even if it happens again. For how long?</p>
       <div className="choices">
         {Object.entries(shelfLengths).map(([length, words]) => (
@@ -80,12 +82,13 @@ function AlarmCard({ alarm }: { alarm: Alarm }) {
   const acknowledge = () =>
     task.run(async () => {
       await ask("ack", { alarm: alarm.name, mode: alarm.mode });
-      announce(`Acknowledged: ${alarm.text}`);
+      announce(`Acknowledged: ${headline(alarm)}`);
     });
+  const look = needsAnswer(alarm) ? "unanswered" : alarm.active && !alarm.shelved ? "" : "dormant";
   return (
-    <li className={`card alarm ${alarm.priority} ${needsAnswer(alarm) ? "unanswered" : ""}`}>
+    <li className={`card alarm ${alarm.priority} ${look}`}>
       <div className="what">
-        <h3>{alarm.text}</h3>
+        <h3>{headline(alarm)}</h3>
         <p className="row">
           <PriorityBadge priority={alarm.priority} />
           <DrillBadge mode={alarm.mode} />
@@ -104,7 +107,7 @@ function AlarmCard({ alarm }: { alarm: Alarm }) {
             <button
               type="button"
               className="primary"
-              aria-label={`Acknowledge ${alarm.text}`}
+              aria-label={`Acknowledge ${headline(alarm)}`}
               disabled={task.busy}
               // The second half of a double click would land on the alarm that moved up.
               onClick={(event) => event.detail < 2 && acknowledge()}
@@ -115,7 +118,7 @@ function AlarmCard({ alarm }: { alarm: Alarm }) {
           {!alarm.shelved && (
             <button
               type="button"
-              aria-label={`Shelve ${alarm.text}`}
+              aria-label={`Shelve ${headline(alarm)}`}
               onClick={() => setShelving(true)}
             >
               Shelve

@@ -1,4 +1,5 @@
 import { type ReactNode, useEffect, useId, useRef } from "react";
+import { createPortal } from "react-dom";
 
 interface Props {
   title: string;
@@ -19,7 +20,7 @@ export function Dialog({ title, wide, dismiss = "Cancel", actions, onClose, chil
     return () => opener?.focus();
   }, []);
   // The focus starts on the heading, so that a second Enter or tap confirms nothing.
-  return (
+  return createPortal(
     <dialog ref={dialog} className={wide ? "wide" : ""} aria-labelledby={heading} onClose={onClose}>
       <h2 id={heading} tabIndex={-1}>
         {title}
@@ -31,6 +32,7 @@ export function Dialog({ title, wide, dismiss = "Cancel", actions, onClose, chil
         </button>
         {actions}
       </div>
-    </dialog>
+    </dialog>,
+    document.body,
   );
 }
