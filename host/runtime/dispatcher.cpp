@@ -12,6 +12,7 @@ constexpr size_t most_under_way = 256;
 // Each priority above normal has this many more, so that a flood cannot take every place.
 constexpr size_t kept_for_each_priority = 32;
 constexpr size_t most_queued = 100'000;
+constexpr Duration longest_wait_for_commit = 250ms;
 constexpr int seconds_to_answer_cancel = 5;
 
 // Anything live comes before any drill.
@@ -26,9 +27,7 @@ Dispatcher::Dispatcher(Services& services, Places& places, std::string device, S
       places_(places),
       device_(std::move(device)),
       send_(std::move(send)),
-      commit_patience_(services.loop, [this] {
-        for (const uint64_t number : std::exchange(held_for_commit_, {})) this->send(number);
-      }) {}
+      commit_patience_(services.loop, [this] { send_overdue(); }) {}
 
 void Dispatcher::set_gate(Gate gate, std::string reason) {
   gate_ = gate;
@@ -187,9 +186,17 @@ void Dispatcher::start(Attempt attempt) {
     return;
   }
   // So that a restart knows that it may have happened; but a slow disk must not hold it for long.
-  held_for_commit_.push_back(number);
-  commit_patience_.fire_within(250ms);
+  held_for_commit_.emplace_back(number, services_.engine.now() + longest_wait_for_commit);
+  commit_patience_.fire_within(longest_wait_for_commit);
   services_.committer.when_stored([this, number](bool) { send(number); });
+}
+
+void Dispatcher::send_overdue() {
+  const Duration now = services_.engine.now();
+  auto held = held_for_commit_.begin();
+  for (; held != held_for_commit_.end() && held->second <= now; ++held) send(held->first);
+  if (held != held_for_commit_.end()) commit_patience_.fire_within(held->second - now);
+  held_for_commit_.erase(held_for_commit_.begin(), held);
 }
 
 void Dispatcher::send(uint64_t number) {

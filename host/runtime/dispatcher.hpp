@@ -101,6 +101,7 @@ class Dispatcher {
   bool has_room_for(Rank rank) const;
   void start(Attempt attempt);
   void send(uint64_t number);
+  void send_overdue();
   void cancel(uint64_t number, Flight& flight);
 
   Services& services_;
@@ -120,7 +121,7 @@ class Dispatcher {
   uint64_t next_number_ = 1;
   std::vector<Refusal> refusals_;
   bool lane_freed_ = false;
-  std::vector<uint64_t> held_for_commit_;
+  std::vector<std::pair<uint64_t, Duration>> held_for_commit_;  // each flight, and until when
   LoopTimer commit_patience_;
   Value last_outputs_ = Value::object();
 };
