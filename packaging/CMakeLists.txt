@@ -17,3 +17,7 @@ belfry_install_output(bash-completion/completions/belfry completion bash)
 belfry_install_output(zsh/vendor-completions/_belfry completion zsh)
 belfry_install_output(fish/vendor_completions.d/belfry.fish completion fish)
 belfry_install_output(belfry/pack.schema.json schema)
+
+# `emulate` compiles this for itself. The target tells editors and linters how.
+add_library(emulated_children OBJECT EXCLUDE_FROM_ALL emulated_children.c)
+target_compile_definitions(emulated_children PRIVATE _GNU_SOURCE EMULATOR="emulate")
