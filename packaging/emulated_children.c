@@ -20,7 +20,8 @@ int posix_spawnp(pid_t* pid, const char* file, const posix_spawn_file_actions_t*
     if (name != NULL && strcmp(name, "/belfry") == 0) words[count++] = EMULATOR;
     words[count++] = word;
   }
-  __typeof__(posix_spawnp)* next = dlsym(RTLD_NEXT, "posix_spawnp");
+  __typeof__(posix_spawnp)* next = NULL;
+  *(void**)&next = dlsym(RTLD_NEXT, "posix_spawnp");
   return next(pid, words[0], actions, attributes, (char* const*)words, envp);
 }
 
