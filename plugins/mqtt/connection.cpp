@@ -25,12 +25,16 @@ Connection::~Connection() {
   Lock lock(mutex_);
   if (!client_) return;
   if (client_->stage() == Stage::connected && silence_ < broker_.timeout) close(lock);
+  answer_confirmed(lock);
   std::vector<uint64_t> oldest_first;
   oldest_first.reserve(attempts_.size());
   for (const auto& [id, attempt] : attempts_) oldest_first.push_back(attempt);
   std::ranges::sort(oldest_first);
   for (const uint64_t attempt : oldest_first)
     host_.answer(attempt, Answer::unknown("the connection ended before the broker confirmed it"));
+  for (const auto& [attempt, publication] : held_back_) {
+    if (attempt) host_.answer(*attempt, Answer::retry("the connection ended before it was sent"));
+  }
 }
 
 void Connection::close(Lock& lock) {
@@ -77,10 +81,21 @@ void Connection::exchange(Lock& lock, Clock::time_point deadline) {
   lock.lock();
 }
 
+void Connection::send(std::optional<uint64_t> attempt, const Publication& publication) {
+  const int id = client_->publish(publication);
+  if (attempt) attempts_[id] = *attempt;
+  if (publication.qos == 2) unfinished_ = id;
+}
+
 void Connection::answer_confirmed(Lock& lock) {
   std::vector<uint64_t> done;
   for (const int id : std::exchange(client_->news.confirmed, {})) {
     if (const auto found = attempts_.extract(id)) done.push_back(found.mapped());
+    if (id == unfinished_) unfinished_.reset();
+  }
+  if (!unfinished_ && !held_back_.empty()) {
+    std::apply(std::bind_front(&Connection::send, this), held_back_.front());
+    held_back_.pop_front();
   }
   lock.unlock();
   for (const uint64_t attempt : done) host_.answer(attempt, Answer::done());
@@ -174,18 +189,24 @@ void Connection::publish(std::optional<uint64_t> attempt, const Publication& pub
     if (attempt) host_.answer(*attempt, Answer::retry("not connected to the broker"));
     return;
   }
+  if (publication.qos == 2 && unfinished_) {
+    held_back_.emplace_back(attempt, publication);
+    return;
+  }
   const bool alone = attempts_.empty();
-  const int id = client_->publish(publication);
-  if (attempt) attempts_[id] = *attempt;
+  send(attempt, publication);
   if (alone) client_->write();
-  const bool unfinished = (client_->wanted_events() & POLLOUT) != 0 || !client_->fault().empty();
-  if (unfinished && !std::exchange(will_write_, true)) rouse();
+  const bool unwritten = (client_->wanted_events() & POLLOUT) != 0 || !client_->fault().empty();
+  if (unwritten && !std::exchange(will_write_, true)) rouse();
   if (alone && publication.qos == 0) answer_confirmed(lock);
 }
 
 void Connection::cancel(uint64_t attempt) {
   Lock lock(mutex_);
-  if (erase_if(attempts_, [&](const auto& it) { return it.second == attempt; }) == 0) return;
+  if (erase_if(attempts_, [&](const auto& it) { return it.second == attempt; }) == 0 &&
+      erase_if(held_back_, [&](const auto& it) { return it.first == attempt; }) == 0) {
+    return;
+  }
   lock.unlock();
   host_.answer(attempt, Answer::unknown("the broker has not confirmed it"));
 }

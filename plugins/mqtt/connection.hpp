@@ -1,6 +1,7 @@
 // One connection to the broker: the waiting, the watch for silence, and the attempts under way.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <mutex>
 #include <unordered_map>
@@ -51,6 +52,7 @@ class Connection {
   template <class Condition>
   bool wait_one_beat(Lock& lock, const Condition& done);
   void exchange(Lock& lock, Clock::time_point deadline);
+  void send(std::optional<uint64_t> attempt, const Publication& publication);
   void answer_confirmed(Lock& lock);
   void rouse() const;
   std::chrono::milliseconds beat() const;
@@ -71,6 +73,11 @@ class Connection {
   bool will_write_ = false;  // the waiting thread is awake, or has been roused
   std::chrono::milliseconds silence_{};
   std::unordered_map<int, uint64_t> attempts_;  // by the number of their publish
+
+  // At QoS 2 one publish goes at a time. Mosquitto confirms and drops whatever comes while 20 are
+  // unfinished, and those that a broken connection left count too.
+  std::optional<int> unfinished_;
+  std::deque<std::pair<std::optional<uint64_t>, Publication>> held_back_;
 };
 
 }  // namespace belfry::mqtt

@@ -179,6 +179,41 @@ TEST(Publishing, ABurstGoesOutWholeAndInOrder) {
   EXPECT_EQ(site.errors(), "");
 }
 
+TEST(Publishing, ABurstAtQos2IsNotDroppedByTheBroker) {
+  const Mosquitto broker;
+  const Subscriber bell(broker, "bell", "%p");
+  const LiveSite site(broker.device() + buttons + R"(
+[[rule]]
+id = "ring"
+on = "bus/buttons/a"
+do = [{ action = "bus.publish", topic = "bell", payload = "{value}", qos = 2 }]
+)");
+  ASSERT_TRUE(comes_online(site));
+  Texts numbers;
+  for (int i = 0; i < 200; ++i) numbers.push_back(std::to_string(i));
+  broker.publish_each("buttons/a", numbers);
+  EXPECT_EQ(bell.wait_for(numbers.size()), numbers);
+}
+
+// As the hosts of a split do.
+TEST(Publishing, TwoSitesThatFightForOneSessionBothGetThrough) {
+  const Mosquitto broker;
+  const Subscriber bell(broker, "bell/#", "%t");
+  const std::string pack = broker.device() + "client_id = 'both'\n" + buttons + ring_rule;
+  const LiveSite one(pack);
+  const LiveSite two(pack);
+  for (const LiveSite* site : {&one, &two})
+    ASSERT_TRUE(eventually([&] { return testing::Value(site->errors(), HasSubstr("offline")); }));
+  one.emit("bus/buttons/one");
+  two.emit("bus/buttons/two");
+  const auto rings = [&](const char* topic) {
+    return eventually([&] { return testing::Value(bell.messages(), Contains(topic)); });
+  };
+  EXPECT_TRUE(rings("bell/one") && rings("bell/two"));
+  broker.publish("buttons/three", "");
+  EXPECT_TRUE(rings("bell/three"));
+}
+
 TEST(Check, NamesTheLineAndCauseOfEachMistake) {
   const Result result = check_pack(R"([device.bus]
 type = "mqtt"
