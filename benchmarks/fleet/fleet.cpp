@@ -105,7 +105,8 @@ void raise_everywhere(Sites& sites, Value& alarms, Milliseconds gap, const char*
       throw std::runtime_error("an alarm is lost");
     while (sent.size() < site_count && Clock::now() - start >= gap * sent.size()) {
       sent.push_back(Clock::now());
-      sites.publish(sent.size() - 1, "alarms", to_json(alarms));
+      sites.publish(sent.size() - 1, "alarms",
+                    to_json(Value::object({{"boot", "b"}, {"alarms", alarms}})));
     }
   }
   std::ranges::sort(took);
@@ -123,7 +124,7 @@ void measure() {
   Sites sites(broker);
   for (size_t i = 0; i < site_count; ++i) {
     sites.publish(i, "health", R"({"online":true,"boot":"b","uptime_ms":1,"every_ms":30000})");
-    sites.publish(i, "alarms", "[]");
+    sites.publish(i, "alarms", R"({"boot":"b","alarms":[]})");
   }
   auto start = Clock::now();
   const LiveSite centre(pack(broker));

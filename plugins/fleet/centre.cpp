@@ -71,6 +71,7 @@ void Centre::beat() {
   const Duration time = now();
   for (auto& [name, site] : sites_) {
     if (site.online != false && time >= site.silent_at) set_online(name, site, false, false);
+    site.alarms.tick(host_, name, time);
   }
   give_up_on([&](const Sent& it) { return time >= it.deadline; });
 }
@@ -105,7 +106,7 @@ void Centre::receive(const mqtt::Message& message, mqtt::Meaning /*meaning*/) {
   }
   const ParsedJson read = mqtt::read_payload(host_, message.payload);
   if (read.error != nullptr) return ignore(read.error);
-  if (kind == "alarms" ? !read.value.is_list() : !read.value.is_object())
+  if (!read.value.is_object() || (kind == "alarms" && !read.value["alarms"].is_list()))
     return ignore("it is not of the fleet's form");
   if (kind == "signal") return hear_signal(name, read.value);
   if (kind == "reply") return hear_reply(name, read.value);
@@ -114,7 +115,7 @@ void Centre::receive(const mqtt::Message& message, mqtt::Meaning /*meaning*/) {
     return ignore("there are 10,000 sites");
   Site& site = sites_[name];
   if (!site.online) site.silent_at = now() + first_silence;
-  if (kind == "alarms") return site.alarms.take(host_, name, read.value);
+  if (kind == "alarms") return site.alarms.take(host_, name, read.value, now());
   hear_health(name, site, read.value, message.retained);
 }
 

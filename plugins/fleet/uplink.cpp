@@ -63,7 +63,9 @@ void Uplink::beat() {
 }
 
 void Uplink::tell_alarms() {
-  if (summary_) link_.post({topics_.of(site_, "alarms"), to_json(summary_->alarms), 1, true});
+  if (!summary_) return;
+  const Value list = Value::object({{"boot", Moment::now().boot}, {"alarms", summary_->alarms}});
+  link_.post({topics_.of(site_, "alarms"), to_json(list), 1, true});
 }
 
 void Uplink::tell_health() {

@@ -118,6 +118,23 @@ TEST_F(Fleet, ACentreThatWasDownCatchesUpAndRepeatsNothing) {
   EXPECT_THAT(values(centre, "fleet/aspen/signal"), ElementsAre("forced"));
 }
 
+TEST_F(Fleet, TheHostsOfASplitTakeTurnsAndRepeatNoText) {
+  const auto list = [](const char* boot, std::initializer_list<const char*> names) {
+    Value all = Value::list();
+    for (const char* name : names) {
+      Value alarm = json(R"({"priority":"high","acknowledged":false,"quiet":false})");
+      for (const char* key : {"name", "text"}) alarm.add(key, name);
+      all.push(alarm);
+    }
+    return to_json(Value::object({{"boot", boot}, {"alarms", all}}));
+  };
+  const std::string west = list("one", {"both", "west"});
+  const std::string east = list("two", {"both", "east"});
+  broker.publish_each("belfry/elm/alarms", {west, east, west, east, west, list("two", {"last"})});
+  EXPECT_TRUE(shows(centre, {"urgent/elm/last"}));
+  EXPECT_THAT(centre.logged(), ElementsAre("elm: both", "elm: west", "elm: east", "elm: last"));
+}
+
 TEST_F(Fleet, ASiteWorksAloneAndStoresItsSignalsThroughAKill) {
   broker.stop();
   ASSERT_TRUE(eventually([&] { return !aspen.online("district"); }));
@@ -128,7 +145,7 @@ TEST_F(Fleet, ASiteWorksAloneAndStoresItsSignalsThroughAKill) {
   aspen.kill();
   aspen.start();
   broker.start();
-  EXPECT_TRUE(shows(centre, {"urgent/aspen/help:4"}));
+  EXPECT_TRUE(shows(centre, {"urgent/aspen/help:4"}) && sees(centre, "aspen", true));
   EXPECT_TRUE(
       eventually([&] { return values(centre, "fleet/aspen/signal") == Texts{"first", "second"}; }));
 }
@@ -229,7 +246,7 @@ TEST_F(Fleet, NonsenseFromASiteCostsOnlyItselfAndASiteCanBeRetired) {
         {"{", "7", "[7,{}]",
          R"({"online":true,"every_ms":9223372036854775807,"uptime_ms":-9223372036854775807,"faults":[1]})"});
   }
-  broker.publish("belfry/odd/alarms", R"([{"name":"**","priority":"normal"}])");
+  broker.publish("belfry/odd/alarms", R"({"alarms":[7,{},{"name":"**","priority":"normal"}]})");
   ASSERT_TRUE(shows(centre, {"routine/odd/**"}));
   aspen.emit("press/1");
   broker.publish("belfry/odd/health", "");
@@ -283,9 +300,9 @@ class Backbone : public testing::Test {
   const std::string port = std::to_string(free_port());
 };
 
-TEST_F(Backbone, LetsASiteSpeakOnlyForItself) {
-  const Mosquitto broker(settings());
-  const LiveSite centre(district(link("centre")));
+TEST_F(Backbone, LetsASiteSpeakOnlyForItselfAndQueuesItsSignals) {
+  Mosquitto broker(settings());
+  LiveSite centre(district(link("centre")));
   const LiveSite aspen(school("aspen", link("aspen")));
   ASSERT_TRUE(sees(centre, "aspen", true));
   const Subscriber everything(broker, "belfry/#", "%t");
@@ -293,7 +310,7 @@ TEST_F(Backbone, LetsASiteSpeakOnlyForItself) {
     ASSERT_EQ(
         run({"mosquitto_pub", "-h", "127.0.0.1", "-p", port, "--cafile", files.path("fleet-ca.crt"),
              "--cert", files.path("birch.crt"), "--key", files.path("birch.key"), "-q", "1", "-t",
-             topic, "-m", R"([{"name":"made-up","priority":"low"}])"})
+             topic, "-m", R"({"alarms":[{"name":"made-up","priority":"low"}]})"})
             .status,
         0);
   }
@@ -302,6 +319,19 @@ TEST_F(Backbone, LetsASiteSpeakOnlyForItself) {
   EXPECT_THAT(centre.events("fleet/aspen/alarm/"), IsEmpty());
   centre.emit("lockdown/aspen");
   EXPECT_TRUE(has_logged(aspen, {"lockdown live"}));
+
+  // Signals for a centre that is away are queued, before and after a restart of the broker.
+  centre.stop();
+  const auto send = [&](const char* field) {
+    aspen.emit("door/gym", {field});
+    EXPECT_TRUE(eventually([&] { return aspen.status()["pending"].size() == 0; }));
+  };
+  send("site=first");
+  broker.stop();
+  broker.start();
+  send("site=second");
+  centre.start();
+  EXPECT_TRUE(eventually([&] { return centre.events("fleet/aspen/signal").size() == 2; }));
 }
 
 TEST(FleetPack, HasItsMistakesNamed) {
