@@ -16,7 +16,20 @@ void announce_loss(Core& core, const Value& rule, const Scope& scope, std::strin
                          .source = Entry::Source::engine});
 }
 
-void owe_pulse_end(Core& core, const Value& saved) {
+// Only the pack knows which of the two values is the safe one.
+void compare_point(Core& core, const Value& saved) {
+  const Value& name = saved["name"];
+  const Value& other = saved["live"]["value"];
+  const Value value = core.points.value(name.text(), Mode::live);
+  if (value == other) return;
+  core.events.originate(
+      {.signal = "belfry/standby/disputed",
+       .fields = Value::object({{"point", name}, {"value", value}, {"other", other}}),
+       .source = Entry::Source::engine});
+}
+
+// It goes off as at the end of a pulse, and so stays on if an alarm holds it here.
+void let_go(Core& core, const Value& saved) {
   const std::string_view name = saved["name"].text();
   const size_t slash = name.find('/');
   core.outputs.owe_pulse_end(name.substr(0, slash),
@@ -33,7 +46,12 @@ bool Alarms::inherit(const Value& saved) {
   const Mode mode = mode_in(saved["mode"]);
   Keyed<AlarmInstance>& instances = alarm->instances[mode];
   AlarmInstance* instance = instances.find(saved["key"].text());
-  if (instance != nullptr && instance->active()) return true;
+  AlarmBatch batch{{alarm->identity.id, 0, core_.events.fresh_chain()}};
+  if (instance != nullptr && instance->active()) {
+    instance->inherit(saved, batch);
+    conclude(batch);
+    return true;
+  }
   if (saved["stale"].boolean()) return false;
   const bool has_passed = alarm->spec->raise.condition &&
                           !core_.points.value(saved["raising"]["signal"].text(), mode).is_null();
@@ -41,7 +59,6 @@ bool Alarms::inherit(const Value& saved) {
   if (instance == nullptr && instances.size() >= core_.program->most_per_rule) return false;
   if (instance == nullptr) instance = &instances.add(saved["key"].text(), *alarm, mode);
 
-  AlarmBatch batch{{alarm->identity.id, 0, core_.events.fresh_chain()}};
   instance->inherit(saved, batch);
   if (has_passed || saved["normal"].boolean()) instance->clear({}, batch);
   conclude(batch);
@@ -49,6 +66,14 @@ bool Alarms::inherit(const Value& saved) {
 }
 
 void AlarmInstance::inherit(const Value& saved, AlarmBatch& batch) {
+  if (active_) {
+    // An acknowledgement here does not answer a later call for help there.
+    const Duration called =
+        std::max(duration_in(saved["raised_at"]), duration_in(saved["steps_since"]));
+    if (acknowledged_at_ && *acknowledged_at_ <= called && saved["acknowledged_at"].is_null())
+      drop_acknowledgement(batch);
+    return;
+  }
   raising_ = scope_in(saved["raising"]);
   raising_.event_id = 0;
   raise(batch);
@@ -59,12 +84,15 @@ void Engine::inherit(std::span<const Value> records) {
   for (const Value& saved : records) {
     if (saved["kind"] == "firing") {
       announce_loss(*core_, saved["rule"], scope_in(saved["scope"]), "an unfinished run");
-    } else if (saved["kind"] == "output") {
-      owe_pulse_end(*core_, saved);
-    } else if (!core_->alarms.inherit(saved)) {
+    } else if (saved["kind"] == "point") {
+      compare_point(*core_, saved);
+    } else if (saved["kind"] != "output" && !core_->alarms.inherit(saved)) {
       announce_loss(*core_, saved["alarm"], scope_in(saved["raising"]), "an alarm");
     }
     advance_to(now());
+  }
+  for (const Value& saved : records) {
+    if (saved["kind"] == "output") let_go(*core_, saved);
   }
   // The other host may have turned off an output that this one holds.
   constexpr std::string_view online = "belfry/online/";

@@ -29,9 +29,12 @@ std::string worth_passing_on(int64_t first_event, bool stale) {
       " AND body ->> '$.raising.signal' NOT GLOB 'belfry/*')"
       " OR (body ->> 'purpose' = 0 AND body ->> 'instance' IS NULL"
       " AND body ->> '$.scope.event' >= {0} AND body ->> '$.scope.signal' NOT GLOB 'belfry/*')"
-      " OR (body ->> 'pulse_end_owed' AND NOT {1})",
+      " OR (body ->> 'pulse_end_owed' AND NOT {1}) OR body ->> 'sent_on'",
       first_event, stale);
 }
+
+// Nothing says when one was set, so all go, in the room that is left.
+constexpr const char* set_points = "body ->> 'kind' = 'point' AND body ->> 'live' IS NOT NULL";
 
 }  // namespace
 
@@ -63,15 +66,17 @@ Value legacy_of(Replica& replica, const Value& their_lineage, const Value& earli
   const auto first_event = first_event_apart(lineage_of(replica), their_lineage);
   if (!first_event) return earlier;
   const bool stale = age_of(replica).value_or(Duration::max()) > longest_fresh;
-  const std::string condition = worth_passing_on(*first_event, stale);
   Value records = list_of(earlier["records"].items());
-  int64_t left_out = earlier["left_out"].integer() + replica.count(condition);
+  int64_t left_out = earlier["left_out"].integer();
   size_t bytes = to_json(records).size();
-  for (Value& record : replica.records(condition, most_records - records.size())) {
-    record.set("stale", stale);
-    if (bytes += to_json(record).size(); bytes > most_bytes) break;
-    records.push(std::move(record));
-    --left_out;
+  for (const std::string& condition : {worth_passing_on(*first_event, stale), {set_points}}) {
+    left_out += replica.count(condition);
+    for (Value& record : replica.records(condition, most_records - records.size())) {
+      record.set("stale", stale);
+      if (bytes += to_json(record).size(); bytes > most_bytes) break;
+      records.push(std::move(record));
+      --left_out;
+    }
   }
   return Value::object({{"id", random_id()}, {"records", records}, {"left_out", left_out}});
 }

@@ -29,6 +29,11 @@ raise = { on = "belfry/standby/state", if = "value != 'ready'" }
 [[alarm]]
 id = "hot"
 raise = { on = "oven", if = "value > 50" }
+hold = { "p/fan{value}" = "clear" }
+[[alarm]]
+id = "call"
+raise = { on = "call/{bed}" }
+clear = { on = "reset" }
 [[alarm]]
 id = "was-hot"
 raise = { on = "oven", if = "value > 50" }
@@ -226,6 +231,14 @@ TEST(Pair, BothAlertInASplitAndWhatTheLoserKnewIsKept) {
   Machine& winner = pair.second;
   for (const char* signal : {"panic/west", "later", "heat", "leak"}) loser.emit(signal);
   EXPECT_EQ(loser.command({"ack", "leak", "--by", "Ada"}).status, 0);
+  // The winner answers one call before the loser hears it again, and another long after.
+  winner.emit("call/again");
+  loser.emit("call/once");
+  EXPECT_EQ(winner.command({"ack", "call"}).status, 0);
+  winner.emit("call/once");
+  std::this_thread::sleep_for(2s);  // more than their clocks differ
+  loser.emit("call/again");
+  EXPECT_EQ(winner.command({"ack", "call/once"}).status, 0);
   winner.emit("panic/east");
   EXPECT_EQ(winner.command({"ack", "panic/answered"}).status, 0);
   EXPECT_THAT(logged(loser), Contains("help west"));
@@ -243,14 +256,18 @@ TEST(Pair, BothAlertInASplitAndWhatTheLoserKnewIsKept) {
   }
   EXPECT_THAT(logged(winner), Contains("help west").Times(1));
   EXPECT_EQ(winner.alarm("leak")["by"], "Ada");
+  EXPECT_EQ(winner.alarm("call/again")["acknowledged"], false);
+  EXPECT_EQ(winner.alarm("call/once")["acknowledged"], true);
   // The winner reads the oven as cold.
+  EXPECT_THAT(heard(winner, "belfry/standby/disputed", "other"), ElementsAre("90"));
   EXPECT_EQ(winner.alarm("was-hot")["latched"], true);
   EXPECT_THAT(heard(winner, "belfry/standby/lost", "rule"), ElementsAre("later", "hot"));
   EXPECT_THAT(heard(winner, "belfry/standby/merged", ""), testing::SizeIs(1));
-  // Each held output is set again, in case the loser had turned it off.
+  // Each held output is set again, in case the loser had turned it off or left it on.
   EXPECT_TRUE(eventually([&] {
     const auto outputs = heard(winner, "p/set", "output");
-    return std::ranges::count(outputs, "east") == 2 && std::ranges::count(outputs, "west") != 0;
+    return std::ranges::count(outputs, "east") == 2 && std::ranges::count(outputs, "west") != 0 &&
+           std::ranges::count(outputs, "fan90") != 0;
   }));
   EXPECT_TRUE(eventually([&] { return winner.alarm("no-standby").is_null(); }));
 }
@@ -412,6 +429,16 @@ TEST(Pair, TheStandbyAnswersCommandsAndADifferentPackIsSignalled) {
   EXPECT_TRUE(active.emit("panic/meanwhile"));
   standby.belfry->signal(SIGCONT);
   EXPECT_TRUE(comes_to_have(standby, "panic/meanwhile") && signals(active, "ready"));
+
+  const auto limit_files = [&](const std::string& size) {
+    const std::string pid = std::to_string(standby.belfry->pid());
+    EXPECT_EQ(run({"prlimit", "--pid", pid, "--fsize=" + size + ':'}).status, 0);
+  };
+  limit_files("0");
+  active.emit("panic/unstored");
+  EXPECT_TRUE(signals(active, "failing disk"));
+  limit_files("unlimited");
+  EXPECT_TRUE(signals(active, "ready"));
 
   const std::string pack = read_file(standby.folder().path("site.toml"));
   standby.folder().write("site.toml", pack + "[[rule]");
