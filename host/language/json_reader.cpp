@@ -73,7 +73,7 @@ class Builder {
     if (parts_.empty()) return {last.data(), last.size()};
     return parts_ += std::string_view(last);
   }
-  bool push(Value value) {
+  bool push(Value&& value) {
     stack_.push_back(std::move(value));
     parts_.clear();
     return true;

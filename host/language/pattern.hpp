@@ -57,10 +57,9 @@ class Segments {
 
   bool at_end() const { return ended_; }
   std::string_view next() {
-    const size_t slash = rest_.find('/');
-    const std::string_view segment = rest_.substr(0, slash);
-    ended_ = slash == std::string_view::npos;
-    rest_.remove_prefix(ended_ ? rest_.size() : slash + 1);
+    const std::string_view segment(rest_.begin(), std::ranges::find(rest_, '/'));
+    ended_ = segment.size() == rest_.size();
+    rest_.remove_prefix(segment.size() + (ended_ ? 0 : 1));
     return segment;
   }
 

@@ -11,7 +11,8 @@ namespace belfry {
 namespace {
 
 constexpr size_t longest_line = size_t{4} << 20U;
-constexpr size_t block_size = size_t{128} << 10U;
+constexpr size_t block_size = size_t{64} << 10U;
+constexpr size_t blocks_ahead = 4;
 
 std::string cause_of(const char* json_error, std::string_view line) {
   if (const auto fault = find_encoding_fault(line)) return fault->why;
@@ -27,7 +28,27 @@ Step step_in(std::string_view line) {
   return {parsed.value, false};
 }
 
+void fetch(const Value& value) {
+  if (value.size() == 0) return;
+  const char* contents = value.c_value()->as.text;
+  __builtin_prefetch(contents - sizeof(uint64_t), 1);
+  __builtin_prefetch(contents + 32, 1);
+}
+
 }  // namespace
+
+void StepFile::Block::fetch_ahead(size_t index) const {
+  const auto step = [&](size_t ahead) {
+    return index + ahead < lines.size() ? std::get_if<Step>(&lines[index + ahead].content) : nullptr;
+  };
+  if (const Step* far = step(6)) {
+    fetch(far->name);
+    fetch(far->value);
+  }
+  if (const Step* near = step(3)) {
+    for (const Member& field : near->value.members()) fetch(field.name);
+  }
+}
 
 StepFile::StepFile(std::string path)
     : path_(std::move(path)),
@@ -36,23 +57,27 @@ StepFile::StepFile(std::string path)
   struct stat about{};
   if (fstat(file_.get(), &about) == 0 && S_ISREG(about.st_mode))
     file_size_ = static_cast<size_t>(about.st_size);
-  read_ahead();
+  for (size_t i = 0; i < blocks_ahead; ++i) read_ahead({});
 }
 
-// The block that has been played goes back, so that the thread which made it also frees it.
-void StepFile::read_ahead() {
-  coming_ = std::async(std::launch::async, &StepFile::read, this, std::move(current_));
+void StepFile::read_ahead(Block used) {
+  auto task = std::make_shared<std::packaged_task<Block()>>(
+      [this, block = std::move(used)]() mutable { return read(std::move(block)); });
+  coming_.push_back(task->get_future());
+  reader_.post([task] { (*task)(); });
 }
 
 const StepFile::Block& StepFile::next() {
-  Block block = coming_.get();
-  if (!block.is_last) read_ahead();
-  return current_ = std::move(block);
+  read_ahead(std::move(current_));
+  current_ = coming_.front().get();
+  coming_.pop_front();
+  return current_;
 }
 
-StepFile::Block StepFile::read(Block used) {
-  Block block{std::move(used.lines), 0, {}};
-  block.lines.clear();
+// `block` has been played. Its lines are replaced one at a time, so that the memory which each
+// frees is used again at once, and by the thread that allocated it.
+StepFile::Block StepFile::read(Block block) {
+  if (ended_) return block;
   // Of a line over the limit, only enough is kept to show that it is.
   const size_t kept = std::min(unfinished_.size(), longest_line + 1);
   unfinished_.resize(kept + block_size);
@@ -60,15 +85,24 @@ StepFile::Block StepFile::read(Block used) {
   if (size < 0) throw_errno("cannot read " + path_);
   unfinished_.resize(kept + static_cast<size_t>(size));
   bytes_read_ += static_cast<size_t>(size);
-  block.is_last = size == 0;
+  block.is_last = ended_ = size == 0;
   if (block.is_last) unfinished_ += '\n';
 
   size_t start = 0;
+  size_t count = 0;
   for (size_t end = unfinished_.find('\n', kept); end != std::string::npos;
        end = unfinished_.find('\n', start)) {
-    parse(std::string_view(unfinished_).substr(start, end - start), block);
+    std::string_view text = std::string_view(unfinished_).substr(start, end - start);
     start = end + 1;
+    ++line_number_;
+    // Not only on the first line, as files may have been joined.
+    if (text.starts_with("\uFEFF")) text.remove_prefix(3);
+    if (trim(text).empty()) continue;
+    if (count == block.lines.size()) block.lines.push_back({0, std::string()});
+    block.fetch_ahead(count);
+    block.lines[count++] = parse(text);
   }
+  block.lines.erase(block.lines.begin() + static_cast<ptrdiff_t>(count), block.lines.end());
   unfinished_.erase(0, start);
   block.lines_so_far = line_number_;
   if (file_size_ != 0)
@@ -76,14 +110,11 @@ StepFile::Block StepFile::read(Block used) {
   return block;
 }
 
-void StepFile::parse(std::string_view line, Block& block) {
-  ++line_number_;
-  // Not only on the first line, as files may have been joined.
-  if (line.starts_with("\uFEFF")) line.remove_prefix(3);
+StepFile::Line StepFile::parse(std::string_view text) const {
   try {
-    if (!trim(line).empty()) block.lines.push_back({line_number_, step_in(line)});
+    return {line_number_, step_in(text)};
   } catch (const SyntaxError& error) {
-    block.lines.push_back({line_number_, error.what()});
+    return {line_number_, error.what()};
   }
 }
 

@@ -7,13 +7,14 @@
 #include <vector>
 
 #include <belfry/descriptor.hpp>
+#include <belfry/worker.hpp>
 
 #include "pack/step.hpp"
 
 namespace belfry {
 
 // Reads JSON steps from a file, or from standard input for "-", in bounded memory. It parses the
-// next block on another thread while the caller plays this one. Throws std::system_error.
+// next blocks on another thread while the caller plays this one. Throws std::system_error.
 class StepFile {
  public:
   struct Line {
@@ -25,6 +26,9 @@ class StepFile {
     size_t lines_so_far = 0;
     std::optional<double> progress;  // from 0 to 1, if the size is known
     bool is_last = false;
+
+    // Fetches what the lines after `index` hold, which lies in the other thread's cache.
+    void fetch_ahead(size_t index) const;
   };
 
   explicit StepFile(std::string path);
@@ -33,9 +37,9 @@ class StepFile {
   const Block& next();
 
  private:
-  void read_ahead();
-  Block read(Block used);
-  void parse(std::string_view line, Block& block);
+  void read_ahead(Block used);
+  Block read(Block block);
+  Line parse(std::string_view text) const;
 
   std::string path_;
   Descriptor file_;
@@ -43,8 +47,11 @@ class StepFile {
   size_t bytes_read_ = 0;
   size_t line_number_ = 0;
   std::string unfinished_;
+  bool ended_ = false;
+
   Block current_;
-  std::future<Block> coming_;
+  std::deque<std::future<Block>> coming_;
+  Worker reader_;
 };
 
 }  // namespace belfry

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <map>
-#include <unordered_map>
 
 #include "engine/base/timers.hpp"
 #include "engine/runs/action.hpp"
-#include "language/text_map.hpp"
+#include "language/flat_map.hpp"
 
 namespace belfry {
 
@@ -82,7 +81,7 @@ class Delivery {
 
 // Where deliveries are found.
 struct Deliveries {
-  std::unordered_map<AttemptId, Delivery*> by_attempt;
+  boost::unordered_flat_map<AttemptId, Delivery*> by_attempt;
   TextMap<std::map<uint64_t, Delivery*>> waiting_by_device;  // oldest first
   TextMap<Delivery*> newest_by_subject;                      // of operations that replace
   // Then by the firing's id and the delivery's.

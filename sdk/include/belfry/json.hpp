@@ -12,7 +12,7 @@
 namespace belfry {
 
 inline void append_number(std::string& out, const Value& number) {
-  std::array<char, 32> digits{};
+  std::array<char, 32> digits;
   char* const last = digits.data() + digits.size();
   const double size = std::abs(number.number());
   const auto style =
@@ -23,32 +23,47 @@ inline void append_number(std::string& out, const Value& number) {
   out.append(digits.data(), static_cast<size_t>(end - digits.data()));
 }
 
-// Bytes that are not UTF-8 become U+FFFD, so the result is always JSON.
-inline void append_quoted(std::string& out, std::string_view text) {
+namespace detail {
+
+inline bool needs_no_escape(char letter) {
+  return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\';
+}
+
+[[gnu::noinline]] inline void append_escaped(std::string& out, std::string_view text) {
   constexpr std::string_view hex = "0123456789abcdef";
   constexpr std::string_view special = "\"\\\n\r\t";
   constexpr std::string_view escaped = "\"\\nrt";
-  out += '"';
-  size_t plain = 0;
-  while (plain < text.size()) {
-    const auto byte = static_cast<uint8_t>(text[plain]);
-    if (byte >= ' ' && byte < 0x7F && byte != '"' && byte != '\\') {
-      ++plain;
-    } else if (const size_t size = utf8_character_size(text.substr(plain)); size > 1) {
-      plain += size;
+  for (size_t size = 0; !text.empty(); text.remove_prefix(std::max<size_t>(size, 1))) {
+    size = static_cast<size_t>(std::ranges::find_if_not(text, needs_no_escape) - text.begin());
+    const auto byte = static_cast<uint8_t>(text[0]);
+    if (size != 0 || (size = utf8_character_size(text)) > 1) {
+      out += text.substr(0, size);
+    } else if (const size_t which = special.find(text[0]); which != std::string_view::npos) {
+      out += {'\\', escaped[which]};
+    } else if (size == 1) {
+      out += {'\\', 'u', '0', '0', hex[byte / 16U], hex[byte % 16U]};
     } else {
-      out += text.substr(0, plain);
-      if (const size_t which = special.find(text[plain]); which != std::string_view::npos) {
-        out += {'\\', escaped[which]};
-      } else if (size == 1) {
-        out += {'\\', 'u', '0', '0', hex[byte / 16U], hex[byte % 16U]};
-      } else {
-        out += "\uFFFD";
-      }
-      text.remove_prefix(std::exchange(plain, 0) + 1);
+      out += "\uFFFD";
     }
   }
-  out += text;
+}
+
+}  // namespace detail
+
+// Bytes that are not UTF-8 become U+FFFD, so the result is always JSON.
+inline void append_quoted(std::string& out, std::string_view text) {
+  // Most texts are short and plain, and go in with their quotes at one stroke.
+  std::array<char, 64> start;
+  start[0] = '"';
+  size_t plain = 0;
+  for (const size_t most = std::min(text.size(), start.size() - 2);
+       plain < most && detail::needs_no_escape(text[plain]); ++plain) {
+    start[plain + 1] = text[plain];
+  }
+  start[plain + 1] = '"';
+  out.append(start.data(), plain + (plain == text.size() ? 2 : 1));
+  if (plain == text.size()) return;
+  detail::append_escaped(out, text.substr(plain));
   out += '"';
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <bit>
 #include <cmath>
@@ -28,15 +29,19 @@ class Value {
   Value() = default;
   Value(std::nullptr_t) {}
   template <std::same_as<bool> Bool>
-  Value(Bool boolean) : raw_{BELFRY_BOOLEAN, 0, {.boolean = boolean}} {}
+  Value(Bool boolean) {
+    become(BELFRY_BOOLEAN, 0, {.integer = 0});
+    raw_.as.boolean = boolean;
+  }
   template <std::integral Integer>
     requires(!std::same_as<Integer, bool>)
-  Value(Integer integer) : raw_{BELFRY_INTEGER, 0, {.integer = static_cast<int64_t>(integer)}} {
+  Value(Integer integer) {
+    become(BELFRY_INTEGER, 0, {.integer = static_cast<int64_t>(integer)});
     if (std::cmp_greater(+integer, INT64_MAX)) *this = static_cast<double>(integer);
   }
   // JSON has no NaN or infinity, so they are null.
   Value(double real) {
-    if (std::isfinite(real)) raw_ = {BELFRY_REAL, 0, {.real = real}};
+    if (std::isfinite(real)) become(BELFRY_REAL, 0, {.real = real});
   }
   Value(std::string_view text);
   Value(const std::string& text) : Value(std::string_view(text)) {}
@@ -56,12 +61,14 @@ class Value {
   // Takes a copy of what came through the C interface; a null pointer is null.
   static Value copy_of(const belfry_value* foreign);
 
-  Value(const Value& other) noexcept : raw_(other.raw_) {
+  Value(const Value& other) noexcept {
+    imitate(other);
     if (raw_.count != 0) header()->owners.fetch_add(1, std::memory_order_relaxed);
   }
-  Value(Value&& other) noexcept : raw_(std::exchange(other.raw_, {})) {}
+  Value(Value&& other) noexcept { take(other); }
   Value& operator=(Value other) noexcept {
-    std::swap(raw_, other.raw_);
+    const Value old(std::move(*this));
+    take(other);
     return *this;
   }
   ~Value() {
@@ -111,6 +118,22 @@ class Value {
     uint32_t capacity = 0;
   };
 
+  // A value is written and read as two words. A processor stalls on reading in one piece what it
+  // has just written in several.
+  void become(uint32_t kind, uint32_t count, decltype(belfry_value::as) as) {
+    const auto head = std::bit_cast<uint64_t>(std::array{kind, count});
+    std::memcpy(&raw_, &head, sizeof head);
+    raw_.as = as;
+  }
+  void imitate(const Value& other) {
+    std::memcpy(&raw_, &other.raw_, sizeof(uint64_t));
+    raw_.as = other.raw_.as;
+  }
+  void take(Value& other) {
+    imitate(other);
+    other.become(BELFRY_NULL, 0, {.integer = 0});
+  }
+
   template <class Element>
   static Element* allocate(size_t capacity) {
     auto* header = new (::operator new(sizeof(Header) + (capacity * sizeof(Element)))) Header;
@@ -120,13 +143,15 @@ class Value {
   template <class Element, class Make>
   static Value build(uint32_t kind, size_t count, const Make& make) {
     Value whole;
-    whole.raw_.kind = kind;
+    whole.become(kind, 0, {.integer = 0});
     if (count == 0) return whole;
     Element first = make(size_t{0});
     auto* all = new (allocate<Element>(count)) Element(std::move(first));
-    whole.raw_ = {kind, 1, {.text = reinterpret_cast<const char*>(all)}};
-    for (size_t i = 1; i < count; ++i, ++whole.raw_.count) new (all + i) Element(make(i));
-    return whole;
+    for (uint32_t made = 1;; ++made) {
+      whole.become(kind, made, {.text = reinterpret_cast<const char*>(all)});
+      if (made == count) return whole;
+      new (all + made) Element(make(size_t{made}));
+    }
   }
   template <class Element>
   Element* contents() const {
@@ -138,7 +163,7 @@ class Value {
   void release() noexcept;
   bool equals(const Value& other) const;
 
-  belfry_value raw_{};
+  belfry_value raw_{BELFRY_NULL, 0, {.integer = 0}};
 };
 
 struct Member {
@@ -148,12 +173,14 @@ struct Member {
 
 static_assert(sizeof(Value) == sizeof(belfry_value) && sizeof(Member) == sizeof(belfry_member));
 
-inline Value::Value(std::string_view text)
-    : raw_{BELFRY_TEXT, static_cast<uint32_t>(text.size()), {.text = ""}} {
-  if (text.empty()) return;
-  char* bytes = allocate<char>(text.size() + 1);
-  bytes[text.copy(bytes, text.size())] = '\0';
-  raw_.as.text = bytes;
+inline Value::Value(std::string_view text) {
+  const char* own = "";
+  if (!text.empty()) {
+    char* bytes = allocate<char>(text.size() + 1);
+    bytes[text.copy(bytes, text.size())] = '\0';
+    own = bytes;
+  }
+  become(BELFRY_TEXT, static_cast<uint32_t>(text.size()), {.text = own});
 }
 
 inline Value Value::list(std::initializer_list<Value> items) {
