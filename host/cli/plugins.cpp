@@ -11,7 +11,7 @@
 namespace belfry {
 namespace {
 
-using Rows = std::vector<std::vector<std::string>>;
+using TableRows = std::vector<std::vector<std::string>>;
 
 std::string type_of(const OptionSpec& option) {
   constexpr std::array names{"any value", "true or false", "whole number", "number", "text",
@@ -24,7 +24,7 @@ std::string type_of(const OptionSpec& option) {
   return option.is(BELFRY_OPTION_MAP) ? type + ", by name" : type;
 }
 
-void add_options(Rows& rows, const Options& options, const std::string& indent) {
+void add_options(TableRows& rows, const Options& options, const std::string& indent) {
   for (const OptionSpec& option : options) {
     std::string help = option.help;
     if (option.is(BELFRY_OPTION_REQUIRED)) help += " (required)";
@@ -37,7 +37,7 @@ void add_options(Rows& rows, const Options& options, const std::string& indent) 
 
 void print_options(const std::string& heading, const Options& options) {
   print(heading);
-  Rows rows;
+  TableRows rows;
   add_options(rows, options, "");
   print_table(rows);
 }
@@ -70,7 +70,7 @@ void print_reference(const Value& plugin) {
 }
 
 void print_overview(const std::vector<Value>& plugins) {
-  Rows rows;
+  TableRows rows;
   for (const Value& plugin : plugins) {
     const auto add = [&](const char* role, const Value& type) {
       rows.push_back({painted(Colour::bold, plugin["name"].text()), role,

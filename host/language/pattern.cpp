@@ -12,16 +12,16 @@
 namespace belfry {
 namespace {
 
-using Kind = Pattern::Segment::Kind;
+using SegmentKind = Pattern::Segment::Kind;
 
 // Comes before a star that came from a value, and before itself.
 constexpr char literal_mark = '\x01';
 constexpr size_t most_segments = 64;
 
 Pattern::Segment plain_segment(std::string_view text) {
-  if (text == "*") return {Kind::wildcard};
-  if (text == "**") return {Kind::rest};
-  return {Kind::literal, std::string(text)};
+  if (text == "*") return {SegmentKind::wildcard};
+  if (text == "**") return {SegmentKind::rest};
+  return {SegmentKind::literal, std::string(text)};
 }
 
 Pattern::Segment parse_segment(std::string_view text) {
@@ -42,13 +42,13 @@ Pattern::Segment parse_segment(std::string_view text) {
     throw SyntaxError(
         fmt::format("a capture cannot be called `{}`, which is the event's own", name));
   }
-  return {Kind::wildcard, std::string(text.substr(0, open)), std::string(text.substr(close + 1)),
-          name};
+  return {SegmentKind::wildcard, std::string(text.substr(0, open)),
+          std::string(text.substr(close + 1)), name};
 }
 
 bool segment_covers(const Pattern::Segment& mine, const Pattern::Segment& theirs) {
-  if (theirs.kind == Kind::literal) return mine.matches(theirs.prefix);
-  return mine.kind == Kind::wildcard && theirs.kind == Kind::wildcard &&
+  if (theirs.kind == SegmentKind::literal) return mine.matches(theirs.prefix);
+  return mine.kind == SegmentKind::wildcard && theirs.kind == SegmentKind::wildcard &&
          theirs.prefix.starts_with(mine.prefix) && theirs.suffix.ends_with(mine.suffix);
 }
 
@@ -65,7 +65,7 @@ bool is_name(std::string_view text) {
 }
 
 bool Pattern::Segment::matches(std::string_view text) const {
-  if (kind == Kind::literal) return text == prefix;
+  if (kind == SegmentKind::literal) return text == prefix;
   return !affixed() || (text.size() > prefix.size() + suffix.size() && text.starts_with(prefix) &&
                         text.ends_with(suffix));
 }
@@ -79,7 +79,7 @@ Pattern::Pattern(std::string_view source) : source_(source) {
   for (Segments walk(source); !walk.at_end();) {
     if (segments_.size() == most_segments) throw SyntaxError("a pattern may have 64 segments");
     Segment segment = parse_segment(walk.next());
-    if (segment.kind == Kind::rest && !walk.at_end()) {
+    if (segment.kind == SegmentKind::rest && !walk.at_end()) {
       throw SyntaxError("`**` can only be a pattern's last segment");
     }
     if (!segment.capture.is_null()) {
@@ -125,7 +125,7 @@ std::vector<std::string> Pattern::capture_names() const {
 bool Pattern::match(std::string_view signal, bool or_beneath) const {
   Segments walk(signal);
   for (const Segment& segment : segments_) {
-    if (segment.kind == Kind::rest) return true;
+    if (segment.kind == SegmentKind::rest) return true;
     if (walk.at_end() || !segment.matches(walk.next())) return false;
   }
   return walk.at_end() || or_beneath;
@@ -147,7 +147,7 @@ Value Pattern::captures(std::string_view signal) const {
 
 bool Pattern::covers(const Pattern& other) const {
   for (size_t i = 0; i < segments_.size(); ++i) {
-    if (segments_[i].kind == Kind::rest) return true;
+    if (segments_[i].kind == SegmentKind::rest) return true;
     if (i == other.segments_.size() || !segment_covers(segments_[i], other.segments_[i])) {
       return false;
     }

@@ -6,7 +6,7 @@
 namespace belfry {
 namespace {
 
-std::string text_of(Place place) {
+std::string file_and_line(Place place) {
   return fmt::format("{}:{}:{}", *place.file, place.line, place.column);
 }
 
@@ -75,7 +75,7 @@ void read_rota(Reader& reader, const std::string& name, const Node& node) {
 TestSpec read_test(Reader& reader, const Node& node) {
   Table table(node, "a test", reader.diagnostics);
   TestSpec test{table.text("name").value_or("(no name)"),
-                text_of(node.place),
+                file_and_line(node.place),
                 reader.folder_of(node).string(),
                 {}};
   table.text("description");
@@ -83,7 +83,7 @@ TestSpec read_test(Reader& reader, const Node& node) {
   for (const Node& written : steps != nullptr ? steps->one_or_many() : std::span<const Node>()) {
     auto step =
         attempt(reader.diagnostics, written.place, [&] { return Step(written.value, true); });
-    if (step) test.steps.push_back({std::move(*step), text_of(written.place)});
+    if (step) test.steps.push_back({std::move(*step), file_and_line(written.place)});
   }
   return test;
 }

@@ -14,37 +14,37 @@
 namespace belfry {
 namespace {
 
-using Kind = Step::Kind;
+using StepKind = Step::Kind;
 
-constexpr unsigned bit(Kind kind) { return 1U << static_cast<unsigned>(kind); }
+constexpr unsigned bit(StepKind kind) { return 1U << static_cast<unsigned>(kind); }
 
 struct StepKey {
   std::string_view name;
-  Kind makes = Kind::nothing;
+  StepKind makes = StepKind::nothing;
   unsigned goes_with = ~0U;
 };
 
 // The commonest come first, as a replay looks each line's keys up here.
 constexpr std::array<StepKey, 19> step_keys{{
     {"at"},
-    {"signal", Kind::signal},
-    {"fields", Kind::nothing, bit(Kind::signal)},
-    {"point", Kind::point},
-    {"value", Kind::nothing, bit(Kind::point)},
+    {"signal", StepKind::signal},
+    {"fields", StepKind::nothing, bit(StepKind::signal)},
+    {"point", StepKind::point},
+    {"value", StepKind::nothing, bit(StepKind::point)},
     {"after"},
-    {"mode", Kind::nothing,
-     bit(Kind::signal) | bit(Kind::point) | bit(Kind::ack) | bit(Kind::shelve)},
-    {"initial", Kind::nothing, bit(Kind::point)},
-    {"device", Kind::device},
-    {"answer", Kind::nothing, bit(Kind::device)},
-    {"takes", Kind::nothing, bit(Kind::device)},
-    {"ack", Kind::ack},
-    {"shelve", Kind::shelve},
-    {"by", Kind::nothing, bit(Kind::ack) | bit(Kind::shelve)},
-    {"for", Kind::nothing, bit(Kind::shelve)},
-    {"restart", Kind::restart},
-    {"reload", Kind::reload},
-    {"clock", Kind::clock},
+    {"mode", StepKind::nothing,
+     bit(StepKind::signal) | bit(StepKind::point) | bit(StepKind::ack) | bit(StepKind::shelve)},
+    {"initial", StepKind::nothing, bit(StepKind::point)},
+    {"device", StepKind::device},
+    {"answer", StepKind::nothing, bit(StepKind::device)},
+    {"takes", StepKind::nothing, bit(StepKind::device)},
+    {"ack", StepKind::ack},
+    {"shelve", StepKind::shelve},
+    {"by", StepKind::nothing, bit(StepKind::ack) | bit(StepKind::shelve)},
+    {"for", StepKind::nothing, bit(StepKind::shelve)},
+    {"restart", StepKind::restart},
+    {"reload", StepKind::reload},
+    {"clock", StepKind::clock},
     {"expect"},
 }};
 
@@ -57,14 +57,14 @@ const StepKey* check_keys(const Value& written, bool in_test) {
     const auto key = std::ranges::find(known, member.name.text(), &StepKey::name);
     if (key == known.end()) throw SyntaxError(unknown("key", member.name.text(), names_of(known)));
     allowed &= key->goes_with;
-    if (key->makes == Kind::nothing) continue;
+    if (key->makes == StepKind::nothing) continue;
     if (main != nullptr) {
       throw SyntaxError(
           fmt::format("a step does one thing, and this has `{}` and `{}`", main->name, key->name));
     }
     main = &*key;
   }
-  const unsigned does = bit(main != nullptr ? main->makes : Kind::nothing);
+  const unsigned does = bit(main != nullptr ? main->makes : StepKind::nothing);
   for (const StepKey& key : (allowed & does) == 0 ? known : known.first(0)) {
     if ((key.goes_with & does) != 0 || written.find(key.name) == nullptr) continue;
     const auto owner =
@@ -91,32 +91,32 @@ std::optional<uint32_t> answer_named(const Value& written) {
 
 void read_details(Step& step, const Value& written) {
   switch (step.kind) {
-    case Kind::signal:
+    case StepKind::signal:
       step.value = written["fields"];
       need(step.value.is_object() || step.value.is_null(), "fields", "a table", step.value);
       break;
-    case Kind::point: {
+    case StepKind::point: {
       const Value& initial = written["initial"];
       need(initial.is_boolean() || initial.is_null(), "initial", "true or false", initial);
       step.value = written["value"];
       step.initial = initial.boolean();
       break;
     }
-    case Kind::device:
+    case StepKind::device:
       step.answer = answer_named(written["answer"]);
       if (!written["takes"].is_null()) step.length = parse_duration(written["takes"]);
       break;
-    case Kind::shelve:
+    case StepKind::shelve:
       if (written["for"].is_null()) throw SyntaxError("`shelve` needs `for`");
       step.length = parse_duration(written["for"]);
       [[fallthrough]];
-    case Kind::ack:
+    case StepKind::ack:
       step.value = written["by"];
       break;
-    case Kind::restart:
+    case StepKind::restart:
       step.length = parse_duration(step.name);
       break;
-    case Kind::clock:
+    case StepKind::clock:
       step.length = parse_signed_duration(step.name);
       break;
     default:

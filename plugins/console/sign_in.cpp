@@ -8,7 +8,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr size_t most_strangers_waiting = 8;
-constexpr size_t most_waiting = 16;
+constexpr size_t most_waiting_logins = 16;
 constexpr size_t nonce_size = 32;
 
 // One machine can take any address of its IPv6 network.
@@ -35,7 +35,7 @@ void SignIn::attempt(const web::Head& head, const Value& given, Welcome welcome,
                      web::Respond respond) {
   const User* user = settings_.user(given["name"].text());
   const bool known = knows(head, user);
-  if (waiting_ >= (known ? most_waiting : most_strangers_waiting)) throw too_often(2s);
+  if (waiting_ >= (known ? most_waiting_logins : most_strangers_waiting)) throw too_often(2s);
   // A name that nobody has takes as long to refuse as a wrong password.
   Try it{head, given["name"].string(),
          (user != nullptr ? *user : settings_.users.begin()->second).hash,

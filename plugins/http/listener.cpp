@@ -6,7 +6,7 @@
 namespace belfry::http {
 namespace {
 
-constexpr size_t longest_body = 64UL * 1024;
+constexpr size_t longest_incoming_body = 64UL * 1024;
 constexpr std::chrono::seconds store_patience(10);
 
 }  // namespace
@@ -40,7 +40,7 @@ web::Plan Listener::judge(const web::Head& head) {
       answer(receipt, 503, "the event was raised, but is not stored yet");
     });
   };
-  return {.answer = raise, .longest_body = longest_body, .trusted = true};
+  return {.answer = raise, .longest_body = longest_incoming_body, .trusted = true};
 }
 
 void Listener::stored(uint64_t receipt) {

@@ -7,3 +7,4 @@ add_library(belfry_web STATIC certificate.cpp server.cpp)
 target_link_libraries(belfry_web
   PUBLIC Belfry::sdk belfry_checks belfry_net
   PRIVATE Boost::headers OpenSSL::SSL)
+set_source_files_properties(server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -9,7 +9,7 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 
-constexpr const char* pack = R"(
+constexpr const char* offline_pack = R"(
 site.timezone = "America/Chicago"
 device.p.type = "puppet"
 [[rule]]
@@ -22,7 +22,7 @@ do = { action = "p.act", to = "{who}", timeout = "5s", retry = [] }
 
 Result replay(const std::string& steps, const Command& options = {}) {
   const Folder folder;
-  Command command{"replay", folder.write("site.toml", pack), "-"};
+  Command command{"replay", folder.write("site.toml", offline_pack), "-"};
   command.insert(command.end(), options.begin(), options.end());
   return run(belfry_command(command), steps);
 }
@@ -85,7 +85,8 @@ TEST(Replay, ExplainsAndRanks) {
 TEST(Replay, ShowsProgressOnlyOnATerminal) {
   const Folder folder;
   std::string line = "while :; do echo '{}'; sleep 0.05; done | timeout 20";
-  for (const std::string& word : belfry_command({"replay", folder.write("site.toml", pack), "-"}))
+  for (const std::string& word :
+       belfry_command({"replay", folder.write("site.toml", offline_pack), "-"}))
     line += " " + word;
   Process terminal({"script", "--quiet", "--flush", "--command", line, folder.path("typescript")});
   EXPECT_TRUE(eventually([&] { return terminal.out().find(" lines") != std::string::npos; }));
@@ -94,7 +95,7 @@ TEST(Replay, ShowsProgressOnlyOnATerminal) {
 
 TEST(TestCommand, ShowsEachDifferenceAndCounts) {
   const Folder folder;
-  const std::string site = folder.write("site.toml", std::string(pack) + R"(
+  const std::string site = folder.write("site.toml", std::string(offline_pack) + R"(
 [[test]]
 name = "right"
 steps = [{ signal = "button/a", fields = { value = 1, who = "me" }, expect = [{ at = 2024-01-01T12:00:00, with = { to = "me" } }] }]
@@ -156,7 +157,8 @@ TEST(Usage, AMisspeltCommandGetsTheLikelyOne) {
 TEST(Check, SaysWhenItsListOfErrorsIsCut) {
   std::string pack;
   for (int key = 0; key < 1500; ++key) pack += "k" + std::to_string(key) + " = 1\n";
-  EXPECT_THAT(check_pack(pack).err, testing::EndsWith("there may be more errors than these\n"));
+  EXPECT_THAT(check_pack(pack).err,
+              testing::EndsWith("there may be more errors than these\n"));
 }
 
 TEST(Output, ThatCannotBeWrittenIsStatusOne) {

@@ -17,7 +17,7 @@ using testing::ElementsAre, testing::HasSubstr, testing::Not, testing::StartsWit
 
 constexpr const char* bearer = "Authorization: Bearer s3+cret";
 
-std::string pack(int port) {
+std::string listening_pack(int port) {
   return "[device.web]\ntype = 'http'\ntoken = 's3+cret'\nlisten = " + std::to_string(port);
 }
 
@@ -70,7 +70,7 @@ class Listener : public testing::Test {
   Value last_fields() const { return site.events("web/").back()["fields"]; }
 
   int port = free_port();
-  LiveSite site{pack(port)};
+  LiveSite site{listening_pack(port)};
 };
 
 TEST_F(Listener, RaisesAnEventWithTheRequestsFields) {
@@ -155,7 +155,8 @@ TEST(ListenerTls, ServesOnlyHttpsAndTakesUpARenewedCertificate) {
   const Folder folder;
   const std::string pem = folder.write("tls.pem", read_file(first.path()));
   const int port = free_port();
-  const LiveSite site(fmt::format("{0}\nlisten_cert = '{1}'\nlisten_key = '{1}'", pack(port), pem));
+  const LiveSite site(
+      fmt::format("{0}\nlisten_cert = '{1}'\nlisten_key = '{1}'", listening_pack(port), pem));
   const auto answer = [&](const Certificate& trusted) {
     return run({"curl", "-s", "--noproxy", "*", "--cacert", trusted.path(), "-H", bearer,
                 fmt::format("https://127.0.0.1:{}/a", port)})
@@ -169,15 +170,16 @@ TEST(ListenerTls, ServesOnlyHttpsAndTakesUpARenewedCertificate) {
   folder.write("tls.pem", read_file(renewed.path()));
   EXPECT_EQ(answer(renewed), "stored\n");
 
-  expect_refused(fmt::format("{}\nlisten_cert = '{}'", pack(port), pem), {"TLS needs both"});
-  expect_refused(
-      fmt::format("{}\nlisten_cert = '{}'\nlisten_key = '{}'", pack(port), pem, first.path()),
-      {"the key must be the certificate's own"});
+  expect_refused(fmt::format("{}\nlisten_cert = '{}'", listening_pack(port), pem),
+                 {"TLS needs both"});
+  expect_refused(fmt::format("{}\nlisten_cert = '{}'\nlisten_key = '{}'", listening_pack(port), pem,
+                             first.path()),
+                 {"the key must be the certificate's own"});
 }
 
 TEST(ListenerPort, IsTakenOnceItIsFree) {
   WebServer squatter;
-  const LiveSite site(pack(squatter.port()));
+  const LiveSite site(listening_pack(squatter.port()));
   await_offline(site, "web", "Address already in use");
   squatter.stop();
   EXPECT_TRUE(eventually([&] { return site.online("web"); }));
