@@ -5,6 +5,9 @@ option(BELFRY_TESTS "Build the tests and benchmarks" OFF)
 option(BELFRY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(BELFRY_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 option(BELFRY_FUZZ "Build for libFuzzer, which needs clang and BELFRY_SANITIZE" OFF)
+# This halves the time of a build, and lets a layer's small functions inline.
+option(CMAKE_UNITY_BUILD "Compile each target as one translation unit" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -12,8 +15,6 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Copying a Value as one vector stalls the processor, where it has just been written as two words.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -fno-tree-slp-vectorize -DNDEBUG")
-# With CMAKE_UNITY_BUILD, each target is one translation unit.
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()

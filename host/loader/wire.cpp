@@ -57,11 +57,11 @@ std::optional<Value> Wire::receive(std::optional<Duration> patience) {
   std::array<char, block_size> block;
   while (true) {
     if (auto message = inbox_.take()) return message;
+    // A thread that waits in read() is also woken each time that the other side takes a message.
     pollfd wanted{socket_.get(), POLLIN, 0};
-    if (patience &&
-        TEMP_FAILURE_RETRY(poll(&wanted, 1, static_cast<int>(patience->count()))) <= 0) {
+    if (TEMP_FAILURE_RETRY(poll(&wanted, 1, patience ? static_cast<int>(patience->count()) : -1)) <=
+        0)
       return std::nullopt;
-    }
     const ssize_t got = TEMP_FAILURE_RETRY(read(socket_.get(), block.data(), block.size()));
     if (got <= 0) return std::nullopt;
     inbox_.add({block.data(), static_cast<size_t>(got)});
