@@ -117,8 +117,8 @@ class Replay {
  private:
   void play(const StepFile::Line& line) {
     try {
-      if (const auto* fault = std::get_if<std::string>(&line.content)) throw SyntaxError(*fault);
-      simulator_.play(std::get<Step>(line.content));
+      if (!line.step) throw SyntaxError(line.fault);
+      simulator_.play(*line.step);
     } catch (const SyntaxError& error) {
       flush();
       progress_.wipe();

@@ -11,8 +11,7 @@ namespace belfry {
 namespace {
 
 constexpr size_t longest_line = size_t{4} << 20U;
-constexpr size_t block_size = size_t{64} << 10U;
-constexpr size_t blocks_ahead = 4;
+constexpr size_t block_size = size_t{256} << 10U;
 
 std::string cause_of(const char* json_error, std::string_view line) {
   if (const auto fault = find_encoding_fault(line)) return fault->why;
@@ -39,7 +38,7 @@ void fetch(const Value& value) {
 
 void StepFile::Block::fetch_ahead(size_t index) const {
   const auto step = [&](size_t ahead) {
-    return index + ahead < lines.size() ? std::get_if<Step>(&lines[index + ahead].content) : nullptr;
+    return index + ahead < lines.size() && lines[index + ahead].step ? &*lines[index + ahead].step : nullptr;
   };
   if (const Step* far = step(6)) {
     fetch(far->name);
@@ -57,27 +56,23 @@ StepFile::StepFile(std::string path)
   struct stat about{};
   if (fstat(file_.get(), &about) == 0 && S_ISREG(about.st_mode))
     file_size_ = static_cast<size_t>(about.st_size);
-  for (size_t i = 0; i < blocks_ahead; ++i) read_ahead({});
+  read_ahead();
 }
 
-void StepFile::read_ahead(Block used) {
-  auto task = std::make_shared<std::packaged_task<Block()>>(
-      [this, block = std::move(used)]() mutable { return read(std::move(block)); });
-  coming_.push_back(task->get_future());
-  reader_.post([task] { (*task)(); });
+// A new thread starts on an idle core, where one that is woken often shares its waker's.
+void StepFile::read_ahead() {
+  coming_ = std::async(std::launch::async, &StepFile::read, this, std::move(current_));
 }
 
 const StepFile::Block& StepFile::next() {
-  read_ahead(std::move(current_));
-  current_ = coming_.front().get();
-  coming_.pop_front();
-  return current_;
+  Block block = coming_.get();
+  if (!block.is_last) read_ahead();
+  return current_ = std::move(block);
 }
 
 // `block` has been played. Its lines are replaced one at a time, so that the memory which each
-// frees is used again at once, and by the thread that allocated it.
+// frees is used again at once.
 StepFile::Block StepFile::read(Block block) {
-  if (ended_) return block;
   // Of a line over the limit, only enough is kept to show that it is.
   const size_t kept = std::min(unfinished_.size(), longest_line + 1);
   unfinished_.resize(kept + block_size);
@@ -85,7 +80,7 @@ StepFile::Block StepFile::read(Block block) {
   if (size < 0) throw_errno("cannot read " + path_);
   unfinished_.resize(kept + static_cast<size_t>(size));
   bytes_read_ += static_cast<size_t>(size);
-  block.is_last = ended_ = size == 0;
+  block.is_last = size == 0;
   if (block.is_last) unfinished_ += '\n';
 
   size_t start = 0;
@@ -98,11 +93,11 @@ StepFile::Block StepFile::read(Block block) {
     // Not only on the first line, as files may have been joined.
     if (text.starts_with("\uFEFF")) text.remove_prefix(3);
     if (trim(text).empty()) continue;
-    if (count == block.lines.size()) block.lines.push_back({0, std::string()});
+    if (count == block.lines.size()) block.lines.emplace_back();
     block.fetch_ahead(count);
-    block.lines[count++] = parse(text);
+    parse(text, block.lines[count++]);
   }
-  block.lines.erase(block.lines.begin() + static_cast<ptrdiff_t>(count), block.lines.end());
+  block.lines.resize(count);
   unfinished_.erase(0, start);
   block.lines_so_far = line_number_;
   if (file_size_ != 0)
@@ -110,11 +105,13 @@ StepFile::Block StepFile::read(Block block) {
   return block;
 }
 
-StepFile::Line StepFile::parse(std::string_view text) const {
+void StepFile::parse(std::string_view text, Line& line) const {
+  line.number = line_number_;
   try {
-    return {line_number_, step_in(text)};
+    line.step = step_in(text);
   } catch (const SyntaxError& error) {
-    return {line_number_, error.what()};
+    line.step.reset();
+    line.fault = error.what();
   }
 }
 

@@ -3,23 +3,22 @@
 #include <future>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include <belfry/descriptor.hpp>
-#include <belfry/worker.hpp>
 
 #include "pack/step.hpp"
 
 namespace belfry {
 
 // Reads JSON steps from a file, or from standard input for "-", in bounded memory. It parses the
-// next blocks on another thread while the caller plays this one. Throws std::system_error.
+// next block on another thread while the caller plays this one. Throws std::system_error.
 class StepFile {
  public:
   struct Line {
-    size_t number;
-    std::variant<Step, std::string> content;  // or what is wrong with it
+    size_t number = 0;
+    std::optional<Step> step;
+    std::string fault;  // why there is none
   };
   struct Block {
     std::vector<Line> lines;
@@ -37,9 +36,9 @@ class StepFile {
   const Block& next();
 
  private:
-  void read_ahead(Block used);
+  void read_ahead();
   Block read(Block block);
-  Line parse(std::string_view text) const;
+  void parse(std::string_view text, Line& line) const;
 
   std::string path_;
   Descriptor file_;
@@ -47,11 +46,8 @@ class StepFile {
   size_t bytes_read_ = 0;
   size_t line_number_ = 0;
   std::string unfinished_;
-  bool ended_ = false;
-
   Block current_;
-  std::deque<std::future<Block>> coming_;
-  Worker reader_;
+  std::future<Block> coming_;
 };
 
 }  // namespace belfry
