@@ -40,7 +40,12 @@ std::string_view Rows::text(int column) const {
   return {bytes, static_cast<size_t>(sqlite3_column_bytes(statement_, column))};
 }
 
-void Database::Close::operator()(sqlite3* connection) const { sqlite3_close(connection); }
+// The choice is made known only now, as each change of it makes SQLite compile its statements anew.
+void Database::Close::operator()(sqlite3* connection) const {
+  sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, untidy ? 1 : 0, nullptr);
+  sqlite3_close(connection);
+}
+
 void Database::Close::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
 
 Database::Database(const std::string& file, bool create) {
@@ -53,9 +58,7 @@ Database::Database(const std::string& file, bool create) {
   sqlite3_busy_timeout(connection, 5000);
 }
 
-void Database::tidy_on_close(bool tidy) {
-  sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, tidy ? 0 : 1, nullptr);
-}
+void Database::tidy_on_close(bool tidy) { connection_.get_deleter().untidy = !tidy; }
 
 // A scan of small pages spends half its time waiting for memory, as the processor cannot guess
 // which comes next. So each page that SQLite takes from the map has its neighbours fetched too.

@@ -79,6 +79,8 @@ class Database {
   struct Close {
     void operator()(sqlite3* connection) const;
     void operator()(sqlite3_stmt* statement) const;
+
+    bool untidy;
   };
 
   sqlite3_stmt* prepared(std::string_view sql);
