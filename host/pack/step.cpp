@@ -53,9 +53,13 @@ const StepKey* check_keys(const Value& written, bool in_test) {
   const auto known = std::span(step_keys).first(step_keys.size() - (in_test ? 0 : 1));
   const StepKey* main = nullptr;
   unsigned allowed = ~0U;
+  std::array<bool, step_keys.size()> seen{};
   for (const Member& member : written.members()) {
     const auto key = std::ranges::find(known, member.name.text(), &StepKey::name);
     if (key == known.end()) throw SyntaxError(unknown("key", member.name.text(), names_of(known)));
+    if (std::exchange(seen[key - known.begin()], true)) {
+      throw SyntaxError(fmt::format("`{}` is there twice", key->name));
+    }
     allowed &= key->goes_with;
     if (key->makes == StepKind::nothing) continue;
     if (main != nullptr) {

@@ -51,6 +51,11 @@ void check_place(const Property& property, size_t depth) {
   }
   if (property.text.find(':') == std::string::npos || property.text.find('\0') != std::string::npos)
     throw CalendarError(property.line, "expected NAME:VALUE; is the file damaged or cut short?");
+  // It would pass for an unknown property, and be ignored.
+  for (const char* hidden : {"\u00A0", "\u200B", "\u202F"}) {
+    if (property.name.find(hidden) != std::string::npos)
+      throw CalendarError(property.line, "this name has a no-break or invisible space; retype it");
+  }
   if (begins && depth == deepest)
     throw CalendarError(property.line, "too many BEGINs are open here; is an END missing?");
   if (begins && depth > 1 && component_name(property) == "VEVENT")

@@ -28,8 +28,7 @@ std::optional<std::string> meaning_of(std::string_view line) {
   const Value written = parse_json(line).value;
   Value reversed = written.is_object() ? Value::object() : written;
   for (size_t i = written.members().size(); i > 0; --i) {
-    const std::string_view key = written.members()[i - 1].name.text();
-    reversed.set(key, written[key]);
+    reversed.add(written.members()[i - 1].name, written.members()[i - 1].value);
   }
   return unless_refused<SyntaxError>([&] { return meaning_of(Step(reversed, false)); });
 }
@@ -87,17 +86,16 @@ void wire(std::string_view input) {
 }  // namespace
 
 std::vector<Target> stream_targets() {
+  const std::string saved_on_windows =
+      R"({"at":"2027-01-04T09:00:00Z","signal":"door/7","fields":{"n":1.5,"l":[null]}})"
+      "\r\n\r\n"
+      R"({"after":"90s","point":"plant/t","value":21,"initial":true,"mode":"drill"})";
   return {
       {"steps",
        steps,
-       {R"({"at":"2027-01-04T09:00:00Z","signal":"door/7","fields":{"n":1.5,"l":[null]}})"
-        "\r\n\r\n"
-        R"({"after":"90s","point":"plant/t","value":21,"initial":true,"mode":"drill"})",
-        R"({"device":"sms","answer":"retry","takes":"2s"})"
-        "\n"
-        R"({"ack":"fire/*","by":"Zo\u00eb"})",
-        R"({"shelve":"**","for":"1h","by":"me"})", R"({"restart":"10m"})", R"({"clock":"-1h"})",
-        R"({"reload":"other.toml"})"}},
+       {saved_on_windows, R"({"device":"sms","answer":"retry","takes":"2s"})",
+        R"({"ack":"fire/*","by":"Zo\u00eb"})", R"({"shelve":"**","for":"1h","by":"me"})",
+        R"({"restart":"10m"})", R"({"clock":"-1h"})", R"({"reload":"other.toml"})"}},
       {"wire",
        wire,
        {R"({"say":"event","signal":"a/b","fields":{"n":-1e3,"t":"\ud83d\udd25\n"},"receipt":7})"

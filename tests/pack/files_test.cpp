@@ -117,7 +117,8 @@ TEST(Files, StepsAsTheyAreSavedArePlayedOrTheCauseIsNamed) {
                                        changed(step, "\"fields\"", "\u201Cfields\u201D"),
                                        changed(step, " ", "\u00A0"),
                                        step + "\r" + step,
-                                       "["};
+                                       "[",
+                                       R"({"after":"1s","after":"1h"})"};
   std::string steps;
   for (const std::string& line : lines) steps += line + '\n';
   const Result result =
@@ -125,7 +126,8 @@ TEST(Files, StepsAsTheyAreSavedArePlayedOrTheCauseIsNamed) {
   EXPECT_EQ(json_lines(result.out).size(), 2);
   EXPECT_THAT(result.err, testing::MatchesRegex("-:3: .*UTF-16.*\n-:4: .*not in UTF-8.*\n"
                                                 "-:5: .*straight quotes.*\n-:6: .*no-break.*\n"
-                                                "-:7: .*CR alone.*\n-:8: .*one step.*\n"));
+                                                "-:7: .*CR alone.*\n-:8: .*one step.*\n"
+                                                "-:9: `after` is there twice\n"));
 }
 
 TEST(Files, AFolderIsReadInNameOrderAndItsTestsOnlyByTest) {

@@ -89,6 +89,7 @@ TEST(Refusal, NamesTheLineOfABadEvent) {
        {start + "DURATION:P1M", 4, "not a duration"},
        {start + "DURATION:P999999999W", 4, "10,000 years"},
        {start + "EXDATE:20270105T090000,soon", 4, "is not a date"},
+       {start + "\u00A0RRULE:FREQ=DAILY", 4, "no-break"},
        {start + "EXRULE:FREQ=DAILY", 4, "not supported"},
        {start + "RECURRENCE-ID;RANGE=THISANDPRIOR:20270104T090000", 4, "RANGE other than"}});
 }
