@@ -224,6 +224,9 @@ std::vector<Target> device_targets() {
   const std::string short_text = delivered(sms::encode_text("+1555010012", "ack 7", 1h, 1)[0]);
   const std::string long_text = std::string(152, 'a') + "€ [fire] Ä";
   const std::string wide_text = std::string(66, 'a') + "🔥 Пожар";
+  const std::string offer =
+      "v=0\r\nc=IN IP4 127.0.0.1\r\nm=video 9 RTP/AVP 96\r\nm=audio 4002 RTP/AVP 9 8 101\r\n"
+      "a=rtpmap:101 telephone-event/8000\r\na=sendonly\r\nm=image 9 udptl t38\r\n";
   const std::string rtp = "\x80\xE5\0\1\0\0\1\0SSRC"s;
   return {
       {"pdu",
@@ -245,9 +248,7 @@ std::vector<Target> device_targets() {
       {"dtmf",
        dtmf,
        {"Signal= 5\r\nDuration= 160\r\n", "11", rtp + "\5\x0A\0\xA0|"s + rtp + "\x0B\x8A\1\x40",
-        "\x91" + rtp.substr(1) + "CSRC\xBE\xDE\0\1more\x0A\x0A\0\xA0"s,
-        "v=0\r\nc=IN IP4 127.0.0.1\r\nm=video 9 RTP/AVP 96\r\nm=audio 4002 RTP/AVP 9 8 101\r\n"
-        "a=rtpmap:101 telephone-event/8000\r\na=sendonly\r\nm=image 9 udptl t38\r\n",
+        "\x91" + rtp.substr(1) + "CSRC\xBE\xDE\0\1more\x0A\x0A\0\xA0"s, offer,
         "m=audio 5004/2 RTP/AVP 0\nc=IN IP6 ::1\na=inactive"}},
   };
 }

@@ -154,7 +154,7 @@ void times(std::string_view input) {
   const auto read = [&](auto parse) {
     const auto found = unless_refused<SyntaxError>([&] { return parse(input); });
     std::string shouted = " " + std::string(input) + "\t";
-    for (char& letter : shouted) letter = static_cast<char>(std::toupper(uint8_t(letter)));
+    std::ranges::transform(shouted, shouted.begin(), [](uint8_t it) { return std::toupper(it); });
     require(unless_refused<SyntaxError>([&] { return parse(shouted); }) == found,
             "letter case and blanks at the ends change nothing");
     return found;
