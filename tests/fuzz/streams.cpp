@@ -45,10 +45,10 @@ void steps(std::string_view input) {
     const StepFile::Block& block = reader.next();
     more = !block.is_last;
     count += std::ssize(block.lines);
-    for (const auto& [number, content] : block.lines) {
-      const auto* step = std::get_if<Step>(&content);
+    for (const auto& [number, step, fault] : block.lines) {
+      require(step || !fault.empty(), "a refusal gives its reason");
       require(meaning_of(lines.at(number - 1)) ==
-                  (step != nullptr ? std::optional(meaning_of(*step)) : std::nullopt),
+                  (step ? std::optional(meaning_of(*step)) : std::nullopt),
               "a line means the same by itself, and in any order of keys");
     }
   }
