@@ -64,7 +64,9 @@ Range with_all_comments(const Outline& outline, Range range) {
 
 bool looks_like_hidden_heading(std::string_view comment) {
   comment.remove_prefix(std::min(comment.find_first_not_of("# \t"), comment.size()));
-  return comment.starts_with("[device.") || comment.starts_with("[secret.");
+  if (!comment.starts_with('[')) return false;
+  const auto table = trim(comment.substr(1, comment.find_first_of(".]") - 1));
+  return table == "device" || table == "secret" || table == "standby";
 }
 
 std::vector<Secluded> parts_to_hide(const Outline& outline) {

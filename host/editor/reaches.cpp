@@ -109,9 +109,10 @@ class Reaches {
   }
 
   void look_at_text(std::string_view key, const Value& text) {
-    if (!text.is_text() || key == "if" || key == "on" || is_in_test_) return;
+    if (!text.is_text() || is_in_test_) return;
+    // Any text may be a template, as a member of `fields` or `json` can have any name.
     const bool is_key = key == "key" || key == "distinct";
-    if (is_key ? secrets_.hold(text) : secrets_.are_read_by<Template>(text))
+    if ((is_key && secrets_.hold(text)) || secrets_.are_read_by<Template>(text))
       found.insert({Reach::Kind::secret, text.string(), owner_});
   }
 

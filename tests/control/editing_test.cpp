@@ -278,6 +278,12 @@ steps = [{ device = "pa", answer = "failed" }, { signal = "peek", expect = [] }]
             replaced(devices, "schedule\"\n", "schedule\"\ndays = 'mon-sun'\n"));
   EXPECT_EQ(save_file("rules.toml", replaced(rules, "unlocked", "open"))["saved"], true);
 
+  for (const std::string table : {"standby", "secret", "device", " device . old "}) {
+    site_.write("old.toml",
+                "# [" + table + "]\n# key = 'open-sesame'\n\n# [devices] are gone\n[points]\n");
+    EXPECT_EQ(shown("old.toml"), "#: hidden 1 (comments)\n\n# [devices] are gone\n[points]\n");
+  }
+
   site_.write("devices.toml", replaced(devices, "239.255.77.1:5004", "239.255.77.1:x"));
   EXPECT_THAT(refusal("rules.toml", rules), HasSubstr("a hidden part has an error"));
   site_.write("devices.toml", replaced(devices, "\"pin\"", "open-sesame"));
@@ -339,6 +345,12 @@ TEST_F(Editing, TheDigitsThatSomeoneKeysAreOutOfReach) {
   EXPECT_THAT(
       refusal("new.toml", rule("text = 'x'") + "\nrecency = { type = 'device', key = ['pin'] }"),
       HasSubstr("uses a secret"));
+  for (const std::string member : {"on", "if", "key", "distinct"}) {
+    const std::string emit = "'emit', signal = 'x', fields." + member + " = '{pin}'";
+    EXPECT_THAT(refusal("new.toml", replaced(rule(emit), "'log', ", "")),
+                HasSubstr("uses a secret"))
+        << member;
+  }
   EXPECT_EQ(
       save_file("new.toml", rule("text = 'pin {caller} {fields.room} {first.room}'"))["saved"],
       true);
