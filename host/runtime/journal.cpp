@@ -124,6 +124,10 @@ void Journal::note(std::string_view device, std::string_view text) {
   record({.kind = Kind::note, .text = text, .device = device});
 }
 
+void Journal::print_error(std::string_view text) {
+  print({.kind = Kind::error, .text = text}, HostClock::wall());
+}
+
 // The journal has every line, so neither a flood nor a reader that has stalled may hold up the
 // loop.
 void Journal::print(const Entry& entry, WallTime at) {

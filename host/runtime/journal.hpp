@@ -21,6 +21,8 @@ class Journal {
   // The host's own entries. `device` may be empty.
   void error(std::string_view device, std::string_view text);
   void note(std::string_view device, std::string_view text);
+  // To standard error alone, for what the console's users may not read.
+  void print_error(std::string_view text);
 
   // Entries since the start.
   uint64_t count(Entry::Kind kind) const { return counts_.at(static_cast<size_t>(kind)); }

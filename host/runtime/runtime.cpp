@@ -86,11 +86,19 @@ class Runtime final : private Effects, private Control::Site {
     return load_stored_pack(site_, sources_, catalog, Use::run);
   }
 
-  void fall_back(const Loaded& refused) {
-    for (const Diagnostic& error : refused.errors) journal_.error({}, error.text());
-    journal_.error({}, "the pack has errors, so belfry is running the last good one");
+  // An error may quote a device's options, so the journal and the rules are told only its place.
+  std::string take_errors_of(const Loaded& refused) {
     pack_error_ = refused.summary();
-    engine_.announce("belfry/failed/pack", Value::object({{"error", pack_error_}}));
+    Diagnostic first = refused.errors.at(0);
+    first.message = "`belfry status` on the machine says what is wrong here";
+    journal_.print_error(pack_error_);
+    return first.text();
+  }
+
+  void fall_back(const Loaded& refused) {
+    const std::string place = take_errors_of(refused);
+    journal_.error({}, "the pack has errors, so belfry is running the last good one: " + place);
+    engine_.announce("belfry/failed/pack", Value::object({{"error", place}}));
   }
 
   // On a full disk even a socket cannot be made, and alerts matter more than commands.
@@ -161,8 +169,8 @@ class Runtime final : private Effects, private Control::Site {
       engine_.reload(loaded.pack->program);
       devices_.configure(loaded.pack->devices);
     } else {
-      pack_error_ = loaded.summary();
-      journal_.error({}, "the reload was refused, and the old pack goes on: " + pack_error_);
+      journal_.error({},
+                     "the reload was refused, and the old pack goes on: " + take_errors_of(loaded));
     }
     committer_.when_stored([reply, errors](bool) {
       reply(Value::object({{"value", Value::object({{"errors", errors}})}}));
