@@ -97,6 +97,7 @@ Value Commands::press(const Value& given, const User& user) const {
     require(role_named(button["role"]), user);
     Value fields = button["fields"];
     fields.set("by", user.name);
+    fields.set("pressed_by", user.name);  // to an alarm, `by` is who acknowledged it
     return Value::object({{"say", "emit"},
                           {"signal", button["signal"]},
                           {"mode", button["mode"]},

@@ -87,7 +87,8 @@ std::vector<Option> Settings::declare() {
       option::table(
           "buttons", "Buttons that raise a signal, after a confirmation",
           {option::text("label", "What it says").required(),
-           option::text("signal", "What it raises, with the field `by`").required(),
+           option::text("signal", "What it raises, with the fields `by` and `pressed_by`")
+               .required(),
            option::text("mode", "The event's mode").one_of({"live", "drill"}).by_default("live"),
            option::any("fields", "More fields for the event").map(),
            option::text("confirm", "What the confirmation says will happen"),

@@ -1,10 +1,11 @@
 // Who gets in, and what each may then do.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Pack, PackFile, Verdict } from "../../../plugins/console/pages/protocol";
 import { Client, expectStatus } from "./support/client";
-import { built, eventually, hashOf, password, staff, user } from "./support/site";
+import { built, eventually, hashOf, password, source, staff, user } from "./support/site";
 import { siteTest } from "./support/suite";
 
 const calls = `
@@ -78,8 +79,32 @@ siteTest("the server decides who acted, and on what", calls, async (site) => {
     .filter((it) => !/^(belfry|alarm|call)\//.test(it.signal ?? ""));
   assert.deepEqual(
     raised.map((it) => [it.signal, it.mode, it.fields]),
-    [["console/lockdown", "drill", { pin: "4821", by: "olga" }]],
+    [["console/lockdown", "drill", { pin: "4821", by: "olga", pressed_by: "olga" }]],
   );
+});
+
+siteTest("the demo's lockdown says who pressed, whoever answers", "", async (site) => {
+  const demo = readFileSync(source("rules/demo/site.toml"), "utf8");
+  site.write("rules.toml", demo.match(/\[\[alarm]]\nid = "lockdown"[^[]*(?=steps)/)?.[0] ?? "");
+  site.configure(staff + buttons);
+  await site.start();
+  await (await new Client(site.port).signIn("olga")).ask("press", { label: "Drill" });
+  site.command("ack", "lockdown", "--by", "edna");
+  assert.equal(site.status().alarms[0]?.text, "Lockdown, from olga");
+});
+
+siteTest("a refused pack's errors stay with the installer", calls, async (site) => {
+  await site.start();
+  const vic = await new Client(site.port).signIn("vic");
+  site.configure(`${staff}sign_out_after = "hunter2"`);
+  assert.throws(() => site.command("reload"), /hunter2/);
+  await site.stop();
+  await site.start();
+  assert.match(site.command("status"), /hunter2/);
+  const seen = JSON.stringify([await vic.ask("log"), await vic.ask("rules"), await vic.now()]);
+  assert.match(seen, /reload was refused[^"]*console.toml:7:.*last good one[^"]*console.toml:7:/);
+  assert.match(seen, /belfry\/failed\/pack/);
+  assert.doesNotMatch(seen, /hunter2/);
 });
 
 siteTest("an editor reaches no device, secret or outside file", calls, async (site) => {
