@@ -8,6 +8,7 @@ namespace {
 // Leaves room within the promised 50 ms for the write itself.
 constexpr Duration state_window = 33ms;
 constexpr Duration journal_window = 250ms;
+constexpr size_t rows_in_a_moment = 2000;
 // Damage that no write runs into must be found while memory still has the state.
 constexpr int minutes_between_verifying = 60;
 
@@ -93,7 +94,10 @@ void Committer::commit(bool full) {
     if (copy_) copy_(batch);
   }
   unsynced_ = !batch.sync && (unsynced_ || !batch.journal.empty());
+  const size_t rows = batch.state.size() + batch.journal.size();
   const uint64_t number = store_.submit(std::move(batch));
+  unwritten_.emplace_back(number, rows);
+  unwritten_rows_ += rows;
   for (Callback& callback : std::exchange(for_next_batch_, {})) {
     if (failure_.empty()) {
       waiting_.emplace_back(number, std::move(callback));
@@ -103,7 +107,12 @@ void Committer::commit(bool full) {
   }
 }
 
+bool Committer::swamped() const { return unwritten_rows_ + journal_.size() > rows_in_a_moment; }
+
 void Committer::progressed(const Store::Progress& progress) {
+  for (; !unwritten_.empty() && unwritten_.front().first <= progress.through;
+       unwritten_.pop_front())
+    unwritten_rows_ -= unwritten_.front().second;
   const bool stored = progress.failure.empty();
   if (!progress.damage.empty()) {
     journal_.error({}, progress.damage + "; belfry writes its state afresh from memory");

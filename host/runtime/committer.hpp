@@ -37,6 +37,8 @@ class Committer {
   void schedule();
   // Commits everything, and waits for the store's last try at it.
   void close();
+  // A flood has given the disk more than it can write in a moment.
+  bool swamped() const;
   // Empty while the disk works.
   const std::string& failure() const { return failure_; }
 
@@ -60,6 +62,8 @@ class Committer {
   bool unsynced_ = false;
   int minutes_ = 0;
   std::deque<std::pair<uint64_t, Callback>> waiting_;
+  std::deque<std::pair<uint64_t, size_t>> unwritten_;  // batches, with their rows
+  size_t unwritten_rows_ = 0;
   std::string failure_;
   std::function<void(const Batch&)> copy_;
   LoopTimer soon_;

@@ -181,7 +181,8 @@ void Dispatcher::start(Attempt attempt) {
   places_.at(mine.id).flight = number;
   if (!mine.lane.empty()) change_lane(mine.lane, [&](Lane& lane) { lane.flight = number; });
   services_.engine.started(mine.id);
-  if (mine.safe_to_repeat) {
+  const bool is_emergency = mine.rank.calm == -static_cast<int>(Priority::emergency);
+  if (mine.safe_to_repeat || (is_emergency && services_.committer.swamped())) {
     send(number);
     return;
   }

@@ -27,6 +27,7 @@ class Journal {
   // Entries since the start.
   uint64_t count(Entry::Kind kind) const { return counts_.at(static_cast<size_t>(kind)); }
 
+  size_t size() const { return lines_.size(); }
   bool empty() const { return lines_.empty(); }
   std::vector<JournalLine> take() { return std::exchange(lines_, {}); }
 
