@@ -6,7 +6,7 @@ if(NOT BELFRY_SANITIZE)
   target_compile_definitions(test_pair PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}"
     KEEPALIVED_CONF="${PROJECT_SOURCE_DIR}/host/standby/keepalived.conf")
   add_dependencies(test_pair belfry belfry-standby)
-  list(APPEND sources pair_test.cpp)
+  list(APPEND sources takeover_test.cpp waiting_test.cpp)
   set(libraries test_pair)
 endif()
 belfry_add_test(standby SOURCES ${sources} LIBRARIES belfry_standby ${libraries} PLUGINS mqtt puppet)
