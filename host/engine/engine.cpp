@@ -5,7 +5,6 @@
 namespace belfry {
 namespace {
 
-
 Record clocks_of(Core& core, Duration last_full_commit) {
   return {clocks_record, Value::object({{"kind", "clocks"},
                                         {"steady", core.timers.now().count()},

@@ -38,7 +38,8 @@ void fetch(const Value& value) {
 
 void StepFile::Block::fetch_ahead(size_t index) const {
   const auto step = [&](size_t ahead) {
-    return index + ahead < lines.size() && lines[index + ahead].step ? &*lines[index + ahead].step : nullptr;
+    return index + ahead < lines.size() && lines[index + ahead].step ? &*lines[index + ahead].step
+                                                                     : nullptr;
   };
   if (const Step* far = step(6)) {
     fetch(far->name);

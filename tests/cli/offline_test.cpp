@@ -157,8 +157,7 @@ TEST(Usage, AMisspeltCommandGetsTheLikelyOne) {
 TEST(Check, SaysWhenItsListOfErrorsIsCut) {
   std::string pack;
   for (int key = 0; key < 1500; ++key) pack += "k" + std::to_string(key) + " = 1\n";
-  EXPECT_THAT(check_pack(pack).err,
-              testing::EndsWith("there may be more errors than these\n"));
+  EXPECT_THAT(check_pack(pack).err, testing::EndsWith("there may be more errors than these\n"));
 }
 
 TEST(Output, ThatCannotBeWrittenIsStatusOne) {
