@@ -30,7 +30,9 @@ void measure(const std::string& label, const std::string& site, const Events& ev
   std::ofstream steps(folder.path("steps"));
   Dice dice(1);
   size_t count = 0;
-  for (; count < most_events && std::cmp_less(std::streamoff(steps.tellp()), most_bytes); ++count)
+  for (;
+       count < most_events && std::cmp_less(static_cast<std::streamoff>(steps.tellp()), most_bytes);
+       ++count)
     steps << R"({"after":"100ms",)" << events(dice) << "}\n";
   steps.close();
   const Cost all = cost_of({"replay", site, folder.path("steps")}, 3);

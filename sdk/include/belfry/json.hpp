@@ -34,9 +34,10 @@ inline bool needs_no_escape(char letter) {
   constexpr std::string_view special = "\"\\\n\r\t";
   constexpr std::string_view escaped = "\"\\nrt";
   for (size_t size = 0; !text.empty(); text.remove_prefix(std::max<size_t>(size, 1))) {
-    size = static_cast<size_t>(std::ranges::find_if_not(text, needs_no_escape) - text.begin());
+    const auto plain = std::ranges::find_if_not(text, needs_no_escape) - text.begin();
+    size = plain != 0 ? static_cast<size_t>(plain) : utf8_character_size(text);
     const auto byte = static_cast<uint8_t>(text[0]);
-    if (size != 0 || (size = utf8_character_size(text)) > 1) {
+    if (plain != 0 || size > 1) {
       out += text.substr(0, size);
     } else if (const size_t which = special.find(text[0]); which != std::string_view::npos) {
       out += {'\\', escaped[which]};
