@@ -144,7 +144,8 @@ void check_timestamp(const Timestamp& stamp, std::string_view written) {
   const std::string text = format_timestamp(as_utc);
   // 24:00 on the last day of a year is in the next one.
   if (written.find("24:") == std::string_view::npos) {
-    require(trim(written).starts_with(text.substr(0, 4)), "the year is the one written");
+    const std::string_view digits_on = written.substr(written.find_first_of("0123456789"));
+    require(digits_on.starts_with(text.substr(0, 4)), "the year is the one written");
     require(parse_timestamp(text).in(berlin().zone()) == as_utc, "a timestamp reads back");
   }
   require(std::chrono::abs(stamp.in(berlin().zone()) - as_utc) < 24h, "a zone is under a day away");

@@ -86,7 +86,7 @@ void Runs::cancel(std::string_view rule, const Value& signal, const Run& asker) 
   }
 }
 
-void Runs::cancel_of_instance(std::string_view instance, Mode mode) {
+void Runs::cancel_of_instance(std::string_view instance, Mode mode) const {
   for (Firing* firing : core_.alarm_order.firings_of(instance, mode)) {
     for (Run& run : firing->runs) run.cancel();
   }

@@ -19,7 +19,7 @@ class Runs {
 
   // The `cancel` action, made by `asker`. `signal` may be null.
   void cancel(std::string_view rule, const Value& signal, const Run& asker);
-  void cancel_of_instance(std::string_view instance, Mode mode);
+  void cancel_of_instance(std::string_view instance, Mode mode) const;
 
   void retire(Firing& firing);
   // Destroys what has retired. Nothing of theirs may be on the call stack.
