@@ -46,7 +46,8 @@ auto in_shares(const std::string& folder, Ids ids, const Work& work) {
   const int64_t count = std::max<int64_t>(ids.before - ids.after, 0);
   const int64_t shares = std::clamp<int64_t>(
       count / smallest_share, 1, std::clamp(std::thread::hardware_concurrency(), 1U, 4U));
-  const auto work_on = [&](int64_t share) {
+  // It runs after this function has returned.
+  const auto work_on = [&folder, &work, ids, count, shares](int64_t share) {
     Database database = open_journal(folder, shares > 1);
     return work(database,
                 Ids{ids.after + (count * share / shares),
