@@ -37,3 +37,4 @@ set_tests_properties(sdk.Newcomer sdk.Interface PROPERTIES LABELS sdk TIMEOUT 60
 file(GLOB examples ${PROJECT_SOURCE_DIR}/sdk/examples/*/*.c ${PROJECT_SOURCE_DIR}/sdk/examples/*/*.cpp)
 add_library(examples_for_lint OBJECT EXCLUDE_FROM_ALL ${examples})
 target_link_libraries(examples_for_lint PRIVATE Belfry::sdk)
+set_target_properties(examples_for_lint PROPERTIES UNITY_BUILD OFF)
