@@ -1,5 +1,6 @@
 #include "audio/udp.hpp"
 
+#include <net/if.h>
 #include <netinet/ip.h>
 
 #include <array>
@@ -31,6 +32,13 @@ void UdpSocket::set_multicast_hops(int hops) const {
 
 std::error_code UdpSocket::use_interface(const std::string& name) const {
   return error_of(setsockopt(descriptor(), SOL_SOCKET, SO_BINDTODEVICE, name.c_str(), name.size()));
+}
+
+std::string UdpSocket::interface() const {
+  std::array<char, IFNAMSIZ> name{};
+  socklen_t size = name.size();
+  getsockopt(descriptor(), SOL_SOCKET, SO_BINDTODEVICE, name.data(), &size);
+  return name.data();
 }
 
 std::error_code UdpSocket::bind(const Endpoint& local) const {

@@ -24,7 +24,10 @@ class UdpSocket {
 
   int descriptor() const { return socket_.get(); }
   void set_multicast_hops(int hops) const;
+  // Without CAP_NET_RAW, this works only once on a socket.
   std::error_code use_interface(const std::string& name) const;
+  // Empty if it has none, or that has gone.
+  std::string interface() const;
   std::error_code bind(const Endpoint& local) const;
   // A packet for which there is no room just now is lost, as it might be on the wire.
   std::error_code send(std::string_view bytes, const Endpoint& to) const;

@@ -18,8 +18,7 @@ PagingZone::PagingZone(Host host, ZoneSettings settings, std::unique_ptr<Format>
 
 void PagingZone::play(const Attempt& attempt, Programme programme) {
   if (page_) cancel(page_->attempt);
-  // For each page, as an interface may come late, or go and come back.
-  if (const auto error = socket_.use_interface(settings_.interface)) {
+  if (const auto error = reach_interface()) {
     host_.answer(attempt.id, unsent(error));
     return;
   }
@@ -64,6 +63,14 @@ void PagingZone::beat() {
     }
   }
   due_ = pause ? next_beat(due_, *pause) : Clock::time_point::max();
+}
+
+// For each page, as an interface may come late, or go and come back.
+std::error_code PagingZone::reach_interface() {
+  if (socket_.interface() == settings_.interface) return {};
+  socket_ = UdpSocket(settings_.destination.family());
+  socket_.set_multicast_hops(settings_.hops);
+  return socket_.use_interface(settings_.interface);
 }
 
 // Failed, so that a fallback runs, and the tone is not sounded again and again.

@@ -35,6 +35,7 @@ class PagingZone {
     audio::Playback playback;
   };
 
+  std::error_code reach_interface();
   Answer outcome() const;
   Answer unsent(std::error_code error) const;
   void end_page(const Answer& answer);

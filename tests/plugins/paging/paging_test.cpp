@@ -164,10 +164,13 @@ class Multicast : public Test {
   Command there(const Command& command) { return inside(site->process().pid(), command); }
 
   void start(const std::string& options) {
+    // Like the service, it has no special rights over the network.
+    Command prefix = own_network();
+    prefix.insert(prefix.end(), {"setpriv", "--bounding-set=-net_raw,-net_admin"});
     site.emplace("[device.pa]\ntype = 'paging'\nzones.all.multicast = '239.1.1.1:5004'\n" +
                      options +
                      rule("go", "zone = 'all', tone = 'alert', say = 'Lockdown. Lock the doors.'"),
-                 own_network());
+                 prefix);
   }
 
   void shell(const std::string& script) {
@@ -208,6 +211,15 @@ TEST_F(Multicast, APageWaitsForItsInterface) {
   EXPECT_THAT(site->errors(), HasSubstr("cannot send to 239.1.1.1:5004 through voice0"));
   shell("ip link set lo name voice0; ip link set voice0 up");
   EXPECT_TRUE(eventually([&] { return site->journal("done").size() == 1; }, 60s));
+}
+
+TEST_F(Multicast, EveryPageGoesThroughTheInterface) {
+  start("interface = 'lo'" + rule("beep", "zone = 'all', tone = 'beep'"));
+  shell("ip link set lo up");
+  site->emit("beep");
+  site->emit("beep");
+  EXPECT_TRUE(eventually([&] { return site->journal("done").size() == 2; }));
+  EXPECT_EQ(site->errors(), "");
 }
 
 TEST_F(Multicast, WithNoRouteAPageIsNotDone) {
