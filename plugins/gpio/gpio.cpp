@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
 
 #include <belfry/plugin.hpp>
 
@@ -16,13 +15,10 @@ namespace {
 class Watcher {
  public:
   Watcher(Bank& bank, std::mutex& mutex)
-      : stop_(checked(eventfd(0, EFD_CLOEXEC))), thread_([&, this] { watch(bank, mutex); }) {}
+      : stop_(eventfd(0, EFD_CLOEXEC), "cannot make an event"),
+        thread_([&, this] { watch(bank, mutex); }) {}
   Watcher(const Watcher&) = delete;
-  ~Watcher() {
-    eventfd_write(stop_, 1);
-    thread_.join();
-    close(stop_);
-  }
+  ~Watcher() { eventfd_write(stop_.get(), 1); }
 
  private:
   void watch(Bank& bank, std::mutex& mutex) const {
@@ -32,14 +28,14 @@ class Watcher {
       auto waiting = bank.descriptors();
       const auto pause = std::chrono::ceil<std::chrono::milliseconds>(bank.due() - Clock::now());
       lock.unlock();
-      waiting.push_back({stop_, POLLIN, 0});
+      waiting.push_back({stop_.get(), POLLIN, 0});
       poll(waiting.data(), waiting.size(), std::max(0, static_cast<int>(pause.count())));
       if (waiting.back().revents != 0) return;
     }
   }
 
-  int stop_;
-  std::thread thread_;
+  Descriptor stop_;
+  std::jthread thread_;
 };
 
 class Gpio {

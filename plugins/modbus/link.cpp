@@ -42,9 +42,8 @@ bool readable(int descriptor, Clock::time_point until) {
 // libmodbus uses select(), which writes outside its set for a high descriptor. The margin is for
 // those that other threads take meanwhile.
 void require_low_descriptor() {
-  const int next = ::open("/dev/null", O_RDONLY | O_CLOEXEC);
-  if (next >= 0) ::close(next);
-  if (next < 0 || next >= FD_SETSIZE - 64) {
+  const Descriptor next(::open("/dev/null", O_RDONLY | O_CLOEXEC));
+  if (next.get() < 0 || next.get() >= FD_SETSIZE - 64) {
     throw LinkDown("too many files are open for libmodbus; leave `isolate` on");
   }
 }
@@ -146,21 +145,22 @@ void Link::open() {
 
 // Before libmodbus opens it, as that changes the speed under whoever holds it.
 bool Link::lock_serial_port() {
-  lock_ = ::open(endpoint_.name.c_str(), O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+  lock_ = Descriptor(::open(endpoint_.name.c_str(), O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC));
+  const int port = lock_.get();
   termios settings{};
-  if (lock_ < 0 || tcgetattr(lock_, &settings) != 0 || flock(lock_, LOCK_EX | LOCK_NB) != 0) {
+  if (port < 0 || tcgetattr(port, &settings) != 0 || flock(port, LOCK_EX | LOCK_NB) != 0) {
     return false;
   }
   // A virtual port has no parity, and glibc fails a request for it that changes nothing else, as
   // after a crash. This leaves libmodbus something to change.
   settings.c_iflag |= IGNBRK;
-  return tcsetattr(lock_, TCSANOW, &settings) == 0;
+  return tcsetattr(port, TCSANOW, &settings) == 0;
 }
 
 void Link::close() {
   modbus_close(port_.get());
   modbus_set_socket(framer_.get(), -1);
-  if (lock_ >= 0) ::close(std::exchange(lock_, -1));
+  lock_ = Descriptor();
 }
 
 // modbus_flush cannot wait, misses a closed connection, and does nothing for RTU over TCP.

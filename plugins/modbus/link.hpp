@@ -8,6 +8,8 @@
 #include <memory>
 #include <stop_token>
 
+#include <belfry/descriptor.hpp>
+
 #include "codec.hpp"
 #include "endpoint.hpp"
 #include "fault.hpp"
@@ -48,7 +50,7 @@ class Link {
   std::stop_token stop_;
   Context port_;    // opens and closes the line
   Context framer_;  // talks on it: the same one, except for RTU over TCP
-  int lock_ = -1;
+  Descriptor lock_;
   Clock::time_point quiet_at_;
   std::bitset<256> owes_answer_;  // by unit
 };
