@@ -22,6 +22,12 @@ bool is_bare_ipv6(std::string_view text) {
 
 }  // namespace
 
+bool strip_scheme(std::string_view& text, std::string_view scheme) {
+  const bool there = ascii_lower(text).starts_with(scheme);
+  if (there) text.remove_prefix(scheme.size());
+  return there;
+}
+
 std::optional<unsigned> parse_number(std::string_view text, unsigned most) {
   text = trim(text);
   unsigned number = 0;

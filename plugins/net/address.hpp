@@ -30,6 +30,9 @@ struct HostAndPort {
   bool operator==(const HostAndPort&) const = default;
 };
 
+// Takes a scheme such as "tcp://", in any letter case, from the front of `text`, if it is there.
+bool strip_scheme(std::string_view& text, std::string_view scheme);
+
 // A whole decimal number, with blanks around it or none.
 std::optional<unsigned> parse_number(std::string_view text, unsigned most);
 

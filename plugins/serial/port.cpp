@@ -65,15 +65,10 @@ Port::Address Port::parse_address(const Value& written) {
   if (!text.starts_with('/') && text.find('@') != std::string_view::npos) {
     throw std::invalid_argument("a serial server's address takes no login");
   }
-  const auto skip = [&](std::string_view prefix) {
-    const bool there = ascii_lower(text).starts_with(prefix);
-    if (there) text.remove_prefix(prefix.size());
-    return there;
-  };
   const std::string usage =
       "'" + written.string() + "' is neither a path such as /dev/ttyUSB0 nor tcp://HOST:PORT";
-  if (skip("tcp://")) return {"", net::HostAndPort::of_url(text, 0, usage)};
-  skip("serial://");
+  if (net::strip_scheme(text, "tcp://")) return {"", net::HostAndPort::of_url(text, 0, usage)};
+  net::strip_scheme(text, "serial://");
   if (!text.starts_with('/')) throw std::invalid_argument(usage);
   return {std::string(text), {}};
 }

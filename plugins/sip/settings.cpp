@@ -7,16 +7,10 @@
 namespace belfry::sip {
 namespace {
 
-using net::HostAndPort, net::parse_number;
+using net::HostAndPort, net::parse_number, net::strip_scheme;
 
 bool consists_of(std::string_view text, std::string_view letters) {
   return text.find_first_not_of(letters) == std::string_view::npos;
-}
-
-bool strip_prefix(std::string_view& text, std::string_view prefix) {
-  const bool there = ascii_lower(text).starts_with(prefix);
-  if (there) text.remove_prefix(prefix.size());
-  return there;
 }
 
 Endpoint read_listen(std::string_view text, const Settings::Complaint& complain) {
@@ -39,7 +33,7 @@ Account read_account(const Value& given, const Settings::Complaint& complain) {
   };
   const auto host_in = [&](const char* key) {
     std::string_view text = trim(given[key].text());
-    strip_prefix(text, "sip:");
+    strip_scheme(text, "sip:");
     // What comes before an @ may hold a password.
     const bool has_login = text.find('@') != std::string_view::npos;
     try {
@@ -140,7 +134,7 @@ Callee Settings::callee(std::string_view to) const {
     return std::runtime_error(fmt::format("cannot call `{:.100}`: {}", as_segment(whole), why));
   };
   to = trim(to);
-  if (!strip_prefix(to, "sip:")) strip_prefix(to, "tel:");
+  if (!strip_scheme(to, "sip:")) strip_scheme(to, "tel:");
   const auto parts = split(to, '@');
   Callee callee{plain_user(parts[0]), std::nullopt};
   const bool plain =
