@@ -93,6 +93,19 @@ Value Draft::sources() const {
                         {"texts", texts}});
 }
 
+bool Draft::is_as_on_disk() const {
+  const auto is_same = [&](const std::string& path, const PackFile& file) {
+    return path == folder_ / file.name() && read_file(path) == file.bytes();
+  };
+  Diagnostics faults;
+  const Sources sources(site_, true, faults);
+  try {
+    return faults.count() == 0 && std::ranges::equal(sources.files(), files_, is_same);
+  } catch (const SyntaxError&) {
+    return false;
+  }
+}
+
 void Draft::check_name(const std::string& name) const {
   constexpr size_t longest = 100;
   if (folder_ != site_) throw SyntaxError("this site is a single file, so it can have no other");

@@ -44,6 +44,8 @@ class Draft {
   std::string version() const;
   // As Sources takes them.
   Value sources() const;
+  // Whether the site has just these files, byte for byte.
+  bool is_as_on_disk() const;
 
   // Throws SyntaxError unless the pack would read a file of that name.
   void check_name(const std::string& name) const;

@@ -107,8 +107,7 @@ void write_pack(const Draft& before, const Draft& after) {
     if (const PackFile* file = after.find(name))
       replacements.emplace_back(after.folder() / name, file->bytes(), 0644);
   }
-  const Draft on_disk(before.site());
-  if (!on_disk.errors().empty() || !changed_files(before, on_disk).empty()) throw Conflict();
+  if (!before.is_as_on_disk()) throw Conflict();
   for (const Replacement& replacement : replacements) replacement.take_effect();
   for (const std::string& name : names) {
     if (after.find(name) != nullptr) continue;

@@ -5,6 +5,7 @@
 
 #include "editor/changes.hpp"
 #include "editor/diff.hpp"
+#include "editor/saving.hpp"
 #include "editor/words.hpp"
 #include "support/dice.hpp"
 #include "support/live_site.hpp"
@@ -221,6 +222,21 @@ TEST(Layout, HunksTurnOneListIntoTheOther) {
     EXPECT_EQ(result, lists[1]) << lists[0];
   }
   EXPECT_EQ(diff(std::string("abcdef"), std::string("bcdefa")).size(), 2U);
+}
+
+TEST(Saving, WritesNothingIfAnyFileHasChangedSinceItWasRead) {
+  for (const char* name : {"a.toml", "b.toml", "c.toml", "c.toml.txt", "tests/a.toml"}) {
+    const Folder folder;
+    folder.write("a.toml", "# a\n");
+    folder.write("b.toml", "# b\n");
+    const Draft before(folder.path());
+    Draft after = before;
+    after.put(PackFile("a.toml", "# edited\n"));
+    EXPECT_TRUE(before.is_as_on_disk());
+    folder.write(name, "# by hand\n");
+    EXPECT_THROW(write_pack(before, after), Conflict) << name;
+    EXPECT_NE(read_file(folder.path("a.toml")), "# edited\n");
+  }
 }
 
 }  // namespace
