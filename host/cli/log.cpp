@@ -32,10 +32,16 @@ void print_entry(const Value& entry, const Value& given) {
 // A time on the machine's clock, or a length of time before now.
 Value time_in(const Value& written) {
   if (written.is_null()) return {};
-  if (written.text().find('-') != std::string_view::npos)
+  if (written.text().find_first_of("-/") != std::string_view::npos)
     return format_timestamp(parse_timestamp(written).in(TimeZone().zone()));
   return format_timestamp(std::chrono::floor<Duration>(std::chrono::system_clock::now()) -
                           parse_duration(written));
+}
+
+int64_t count_given(const Value& given, const std::string& option) {
+  const int64_t count = as_number(given[option]).integer();
+  if (count < 1) throw UsageError(option + " must be a whole number, 1 or more");
+  return count;
 }
 
 Value question_for(const char* command, const Value& given) {
@@ -82,8 +88,7 @@ int64_t start_of_last(int64_t count, SiteClient& site, Value question) {
 }
 
 int log(const Value& given) {
-  const Value count = given["--lines"].is_null() ? 50 : as_number(given["--lines"]);
-  if (count.integer() < 1) throw UsageError("--lines must be a whole number, 1 or more");
+  const int64_t count = given["--lines"].is_null() ? 50 : count_given(given, "--lines");
   const bool all =
       given["--all"].boolean() || (given["--steps"].boolean() && given["--lines"].is_null());
   SiteClient site(given);
@@ -91,7 +96,7 @@ int log(const Value& given) {
   // In a flood the journal grows faster than it can be printed.
   if (!given["--follow"].boolean())
     question.set("before", start_of_last(1, site, Value::object({{"say", "log"}})) + 2);
-  question.set("after", all ? 0 : start_of_last(count.integer(), site, question));
+  question.set("after", all ? 0 : start_of_last(count, site, question));
   question.set("limit", page);
   while (true) {
     // So that a filter that seldom matches does not search the same entries at every round.
@@ -109,8 +114,7 @@ int log(const Value& given) {
 
 int activity(const Value& given) {
   Value question = question_for("activity", given);
-  if (!given["--buckets"].is_null())
-    question.add("buckets", as_number(given["--buckets"]).integer());
+  if (!given["--buckets"].is_null()) question.add("buckets", count_given(given, "--buckets"));
   const Value answer = SiteClient(given).ask_journal(question);
   if (given["--json"].boolean()) {
     print_json(answer);

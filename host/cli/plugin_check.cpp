@@ -5,6 +5,7 @@
 #include "conformance/conformance.hpp"
 #include "language/lists.hpp"
 #include "language/spelling.hpp"
+#include "language/syntax_error.hpp"
 #include "terminal.hpp"
 
 namespace belfry {
@@ -39,6 +40,8 @@ int plugin_check(const Value& given) {
              .time_to_answer = given["--wait"].is_null() ? 10s : parse_duration(given["--wait"])},
             tell);
   } catch (const std::invalid_argument& error) {
+    throw UsageError(error.what());
+  } catch (const SyntaxError& error) {
     throw UsageError(error.what());
   }
 

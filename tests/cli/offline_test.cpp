@@ -141,7 +141,9 @@ TEST(Usage, WrongUseIsStatusTwoAndAMissingSiteIsOne) {
                                {"emit", "a", "--mode", "x"},
                                {"shelve", "a"},
                                {"shelve", "a", "--for", "2"},
-                               {"log", "-n", "x"}}) {
+                               {"log", "-n", "x"},
+                               {"activity", "--buckets", "x"},
+                               {"plugin", "check", "a.so", "--wait", "soon"}}) {
     EXPECT_EQ(run(belfry_command(wrong)).status, 2) << testing::PrintToString(wrong);
   }
   EXPECT_EQ(run(belfry_command({"--help"})).status, 0);

@@ -62,6 +62,13 @@ TEST(Log, FiltersFollowsAndCannotBeForged) {
   EXPECT_EQ(last[0]["event"], site.events("press/b").at(0)["event"]);
 }
 
+TEST(Log, TakesADateInEitherSpelling) {
+  const LiveSite site(pack);
+  site.emit("press/a");
+  for (const char* date : {"2020-01-04", "2020/01/04 7:00 pm"})
+    EXPECT_THAT(site.command({"log", "--since", date}).out, HasSubstr("press/a")) << date;
+}
+
 TEST(Log, StepsReplayToWhatHappenedEvenAfterBelfryHasStopped) {
   LiveSite site(pack);
   for (const char* signal : {"press/a", "press/a", "leak/x"}) site.emit(signal, {"value=1"});
