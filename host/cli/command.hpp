@@ -1,4 +1,4 @@
-// Commands, declared as data. Each file of this folder has one.
+// Commands, declared as data.
 #pragma once
 
 #include <stdexcept>
@@ -38,6 +38,8 @@ class UsageError : public std::runtime_error {
 
 inline constexpr Argument site_argument{"SITE", Argument::Kind::required,
                                         "A .toml file, or a folder of them"};
+inline constexpr Argument site_plugins_argument{"--site", Argument::Kind::optional,
+                                                "Look in this site's plugins folder too", "SITE"};
 inline constexpr Argument state_argument{
     "--state", Argument::Kind::optional,
     "The site's state folder; by default $BELFRY_STATE, /var/lib/belfry or ~/.local/state/belfry",

@@ -91,13 +91,8 @@ void print_outcome(const Value& answer) {
       print(painted(Colour::green, "+ " + line.string()));
   }
   print_errors(answer);
-  for (const Value& test : answer["tests"]["failed"].items()) {
-    print(painted(Colour::red, "FAIL  ") + printable(test["name"].text()));
-    for (const Value& difference : test["differences"].items()) {
-      for (const std::string_view line : split(difference.text(), '\n'))
-        print("  " + printable(line));
-    }
-  }
+  for (const Value& test : answer["tests"]["failed"].items())
+    print_test(test["name"].text(), texts_in(test["differences"]));
   if (const Value& replay = answer["replay"]; !replay.is_null()) {
     print(fmt::format("{} over the last {}",
                       counted(static_cast<size_t>(replay["count"].integer()), "difference"),

@@ -38,7 +38,7 @@ Command emit_command() {
           "Give the running site an event, and wait until its effects are stored",
           {{"SIGNAL", Argument::Kind::required, "Such as doors/front"},
            {"FIELDS", Argument::Kind::many, "Each as NAME=VALUE"},
-           {"--by", Argument::Kind::optional, "Who does it, for the journal", "NAME"},
+           by_if_given_argument,
            mode_argument,
            state_argument},
           emit};

@@ -83,7 +83,7 @@ void print_overview(const std::vector<Value>& plugins) {
   print_table(rows);
 }
 
-// Keeps the plugin of that name, or else those that offer a type of that name.
+// Keeps the plugins that have that name, or offer a type that has.
 void choose(std::vector<Value>& plugins, const Value& name) {
   std::vector<std::string> known;
   std::erase_if(plugins, [&](const Value& plugin) {
@@ -117,11 +117,11 @@ int plugins(const Value& given) {
 }  // namespace
 
 Command plugins_command() {
-  return {"plugins",
-          "List the plugins, or print one's options and operations",
-          {{"NAME", Argument::Kind::optional, "A plugin, or one of its types"},
-           {"--site", Argument::Kind::optional, "Look in this site's plugins folder too", "SITE"}},
-          plugins};
+  return {
+      "plugins",
+      "List the plugins, or print one's options and operations",
+      {{"NAME", Argument::Kind::optional, "A plugin, or one of its types"}, site_plugins_argument},
+      plugins};
 }
 
 }  // namespace belfry

@@ -23,11 +23,10 @@ int reload(const Value& given) {
 }  // namespace
 
 Command reload_command() {
-  return {
-      "reload",
-      "Have the running site read its pack again; one with errors is refused",
-      {{"--by", Argument::Kind::optional, "Who does it, for the journal", "NAME"}, state_argument},
-      reload};
+  return {"reload",
+          "Have the running site read its pack again; one with errors is refused",
+          {by_if_given_argument, state_argument},
+          reload};
 }
 
 }  // namespace belfry

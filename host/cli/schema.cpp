@@ -15,7 +15,7 @@ Command schema_command() {
   };
   return {"schema",
           "Print a JSON Schema of packs and the installed plugins, for an editor",
-          {{"--site", Argument::Kind::optional, "Look in this site's plugins folder too", "SITE"}},
+          {site_plugins_argument},
           run};
 }
 

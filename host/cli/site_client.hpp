@@ -16,6 +16,9 @@ Value mode_given(const Value& given);
 inline constexpr Argument by_argument{"--by", Argument::Kind::optional,
                                       "Who does it; by default your user name", "NAME"};
 Value who(const Value& given);
+// For commands that scripts run often, which would otherwise fill the journal.
+inline constexpr Argument by_if_given_argument{"--by", Argument::Kind::optional,
+                                               "Who does it, for the journal", "NAME"};
 
 // A connection to the running site. Everything throws std::runtime_error.
 class SiteClient {

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include <belfry/descriptor.hpp>
+#include <belfry/text.hpp>
 
 #include "language/lists.hpp"
 #include "language/spelling.hpp"
@@ -29,7 +30,7 @@ size_t width_of(std::string_view text) {
 
 std::string painted(Colour colour, std::string_view text) {
   static const bool in_colour = isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
-  if (!in_colour || colour == Colour::plain) return printable(text);
+  if (!in_colour) return printable(text);
   return fmt::format("\x1B[{}m{}\x1B[0m", static_cast<int>(colour), printable(text));
 }
 
@@ -62,6 +63,15 @@ void print_table(const std::vector<std::vector<std::string>>& rows) {
       line += "  " + row[i] + std::string(widths[i] - std::min(widths[i], width_of(row[i])), ' ');
     }
     print(line.erase(line.find_last_not_of(' ') + 1));
+  }
+}
+
+void print_test(std::string_view name, const std::vector<std::string>& differences) {
+  const bool passed = differences.empty();
+  print(painted(passed ? Colour::green : Colour::red, passed ? "ok    " : "FAIL  ") +
+        printable(name));
+  for (const std::string& difference : differences) {
+    for (const std::string_view line : split(difference, '\n')) print("  " + printable(line));
   }
 }
 

@@ -13,7 +13,7 @@
 
 namespace belfry {
 
-enum class Colour : uint8_t { plain = 0, bold = 1, faint = 2, red = 31, green = 32, yellow = 33 };
+enum class Colour : uint8_t { bold = 1, faint = 2, red = 31, green = 32, yellow = 33 };
 
 // Printable text, in colour if standard output is a terminal.
 std::string painted(Colour colour, std::string_view text);
@@ -26,6 +26,8 @@ void complain(std::string_view line);
 
 // Lines whose columns are aligned, each indented.
 void print_table(const std::vector<std::vector<std::string>>& rows);
+// A test has passed if it has no differences.
+void print_test(std::string_view name, const std::vector<std::string>& differences);
 // Prints a pack's errors, and returns the exit status.
 int report_errors(const std::vector<Diagnostic>& errors, bool as_json);
 

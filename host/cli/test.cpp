@@ -9,35 +9,27 @@
 namespace belfry {
 namespace {
 
-void print_result(const TestSpec& test, const TestResult& result) {
-  const bool passed = result.differences.empty();
-  print(painted(passed ? Colour::green : Colour::red, passed ? "ok    " : "FAIL  ") +
-        printable(test.name));
-  for (const std::string& difference : result.differences) {
-    for (const std::string_view line : split(difference, '\n')) print("  " + printable(line));
-  }
-}
-
 int test(const Value& given) {
   const bool as_json = given["--json"].boolean();
   PluginCatalog catalog(given["SITE"].string());
   const Loaded loaded = load_pack(given["SITE"].string(), catalog, Use::test);
   if (!loaded.pack) return report_errors(loaded.errors, as_json);
 
-  std::vector<std::string> untested = loaded.pack->ids;
+  std::set<std::string> tested;
   Value results = Value::list();
   size_t failed = 0;
   for (const TestSpec& spec : loaded.pack->tests) {
-    const TestResult result = run_test(*loaded.pack, spec, catalog);
-    std::erase_if(untested,
-                  [&](const std::string& id) { return result.rules_that_ran.contains(id); });
+    TestResult result = run_test(*loaded.pack, spec, catalog);
+    tested.merge(result.rules_that_ran);
     failed += result.differences.empty() ? 0 : 1;
     results.push(Value::object({{"name", spec.name},
                                 {"passed", result.differences.empty()},
                                 {"differences", list_of(result.differences)}}));
-    if (!as_json) print_result(spec, result);
+    if (!as_json) print_test(spec.name, result.differences);
   }
 
+  std::vector<std::string> untested = loaded.pack->ids;
+  std::erase_if(untested, [&](const std::string& id) { return tested.contains(id); });
   const size_t passed = results.size() - failed;
   if (as_json) {
     print_json(Value::object({{"tests", results},

@@ -88,7 +88,7 @@ Value forms_for(const Draft& draft) {
                         {"actions", actions(catalog, draft.table("device"))},
                         {"attempts", list_of(attempt_options(), describe_option)},
                         {"groups", list_of(groups)},
-                        {"priorities", Value::list({"low", "normal", "high", "emergency"})}});
+                        {"priorities", list_of(priority_names())}});
 }
 
 }  // namespace belfry

@@ -6,6 +6,12 @@
 
 namespace belfry {
 
+// In the order of Priority.
+inline const std::vector<std::string>& priority_names() {
+  static const std::vector<std::string> all{"low", "normal", "high", "emergency"};
+  return all;
+}
+
 // The actions that need no device, declared as a plugin declares its operations.
 inline const std::vector<OperationSpec>& built_in_actions() {
   const auto needed = [](const char* name, uint32_t type = BELFRY_TYPE_TEXT) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "language/functions.hpp"
+#include "pack/built_ins.hpp"
 #include "pack/packages.hpp"
 #include "pack/survey.hpp"
 
@@ -31,11 +32,10 @@ const Value& Reader::folder_of(const Node& node) {
 }
 
 bool Reader::identity(Table& table, Identity& identity) const {
-  static const std::vector<std::string> priorities{"low", "normal", "high", "emergency"};
   if (const Node* id = table.require("id"))
     identity.id = text_of(*id, "id", diagnostics).value_or("?");
   table.text("description");
-  if (const auto chosen = table.choice("priority", priorities))
+  if (const auto chosen = table.choice("priority", priority_names()))
     identity.priority = static_cast<Priority>(*chosen);
   return table.boolean("enabled").value_or(true);
 }
