@@ -13,6 +13,7 @@ function(belfry_install_output file)
 endfunction()
 
 belfry_install_output(man/man1/belfry.1 manual)
+install(DIRECTORY man1 TYPE MAN)
 belfry_install_output(bash-completion/completions/belfry completion bash)
 belfry_install_output(zsh/vendor-completions/_belfry completion zsh)
 belfry_install_output(fish/vendor_completions.d/belfry.fish completion fish)

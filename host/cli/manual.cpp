@@ -47,6 +47,9 @@ The service's environment, for secrets.
 .I /var/lib/belfry
 Its state and journal. Members of the group belfry may command the running site.
 .SH SEE ALSO
+.BR belfry\-password (1),
+.BR belfry\-standby (1)
+.PP
 The manual in \fI/usr/share/doc/belfry/docs\fR, starting with \fIinstall.md\fR and \fItutorial.md\fR.)";
 
 std::string escaped(std::string_view text) {

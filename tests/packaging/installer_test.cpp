@@ -59,6 +59,10 @@ TEST(Install, GivesATreeThatRunsAfterItIsMoved) {
   }
   EXPECT_THAT(read_file(tree + "/share/man/man1/belfry.1"),
               HasSubstr(R"(\fBbelfry run\fR \fISITE\fR [\fB\-\-state\fR \fIDIR\fR])"));
+  for (const auto& program : fs::directory_iterator(tree + "/bin")) {
+    const std::string name = program.path().filename();
+    EXPECT_TRUE(fs::exists(fs::path(tree) / "share/man/man1" / (name + ".1"))) << name;
+  }
   EXPECT_TRUE(json(read_file(tree + "/share/belfry/pack.schema.json"))["definitions"].is_object());
 
   folder.write("new place/share/belfry/packages", "dmx belfry-lights\n");
