@@ -25,7 +25,7 @@ target_link_libraries(console_secrets PUBLIC belfry_checks PkgConfig::sodium)
 belfry_add_plugin(console
   SOURCES assets.cpp board.cpp commands.cpp console.cpp guards.cpp lane.cpp metrics.cpp routes.cpp
     sessions.cpp settings.cpp sign_in.cpp
-  LIBRARIES belfry_web console_secrets)
+  LIBRARIES belfry_control belfry_web console_secrets)
 
 add_executable(belfry-password password_main.cpp)
 target_link_libraries(belfry-password PRIVATE console_secrets)

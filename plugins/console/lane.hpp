@@ -2,8 +2,9 @@
 
 #include <atomic>
 
-#include <belfry/host.hpp>
 #include <belfry/worker.hpp>
+
+#include "control/client.hpp"
 
 namespace belfry::console {
 
@@ -14,25 +15,16 @@ class Lane {
   // Gets the host's reply, or one with the code `busy` or `silent`. Any thread may run it.
   using Take = std::function<void(const Value& reply)>;
 
-  Lane(Host host, std::chrono::seconds patience) : host_(host), patience_(patience) {}
-  ~Lane();
+  Lane(Host host, std::chrono::seconds patience) : client_(host), patience_(patience) {}
+  ~Lane() { client_.stop(); }
 
   void ask(const Value& request, const Take& take);
 
  private:
-  using Clock = std::chrono::steady_clock;
-
-  Value exchange(const Value& request, Clock::time_point deadline);
-  void await(short event, Clock::time_point deadline) const;
-
-  Host host_;
+  control::Client client_;
   std::chrono::seconds patience_;
-  Descriptor socket_;
-  Descriptor stopping_ = make_stopper();
   std::atomic<size_t> waiting_ = 0;
   Worker worker_;
-
-  static Descriptor make_stopper();
 };
 
 }  // namespace belfry::console

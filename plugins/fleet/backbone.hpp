@@ -14,6 +14,8 @@ using namespace std::chrono_literals;
 
 inline constexpr size_t most_alarms = 500;
 inline constexpr size_t longest_alarm_name = 1000;
+// Longer than a `watch` waits when nothing changes.
+inline constexpr auto control_patience = 20s;
 
 inline uint32_t flags_for(bool drill) { return drill ? uint32_t{BELFRY_EVENT_DRILL} : 0; }
 

@@ -1,7 +1,7 @@
 #include "site_watch.hpp"
 
 #include "backbone.hpp"
-#include "control_client.hpp"
+#include "control/client.hpp"
 
 namespace belfry::fleet {
 namespace {
@@ -34,14 +34,15 @@ void SiteWatch::follow(const std::stop_token& stop) const {
   std::mutex unshared;
   for (std::unique_lock lock(unshared); !stop.stop_requested();) {
     try {
-      ControlClient control(host_);
-      const std::stop_callback on_stop(stop, [&] { control.hang_up(); });
+      control::Client client(host_);
+      const std::stop_callback on_stop(stop, [&] { client.stop(); });
       for (Value seen;;) {
         const Value status =
-            control.ask(Value::object({{"say", "watch"},
-                                       {"seen", seen},
-                                       {"parts", Value::list({"alarms", "devices"})},
-                                       {"most", most_alarms}}));
+            client.value_of(Value::object({{"say", "watch"},
+                                           {"seen", seen},
+                                           {"parts", Value::list({"alarms", "devices"})},
+                                           {"most", most_alarms}}),
+                            control_patience);
         if (seen.is_null()) host_.recovered("alarms");
         seen = status["seen"];
         take_(summarise(status));

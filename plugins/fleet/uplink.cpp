@@ -1,6 +1,6 @@
 #include "uplink.hpp"
 
-#include "control_client.hpp"
+#include "control/client.hpp"
 #include "payload.hpp"
 
 namespace belfry::fleet {
@@ -113,12 +113,15 @@ void Uplink::obey(const std::string& id, const Value& command) {
               last_receipt_);
 }
 
+// An alarm's name holds outside text, in which a star is no wildcard.
 void Uplink::acknowledge(const std::string& id, const Value& command) try {
   const Value& fields = command["fields"];
-  ControlClient(host_).ask(Value::object({{"say", "ack"},
-                                          {"alarm", fields["alarm"]},
-                                          {"by", fields["by"].text().substr(0, 200)},
-                                          {"mode", command["mode"]}}));
+  control::Client(host_).value_of(Value::object({{"say", "ack"},
+                                                 {"alarm", fields["alarm"]},
+                                                 {"by", fields["by"].text().substr(0, 200)},
+                                                 {"mode", command["mode"]},
+                                                 {"literal", true}}),
+                                  control_patience);
   const std::scoped_lock lock(mutex_);
   succeed(id);
 } catch (const std::runtime_error& error) {
