@@ -1,2 +1,6 @@
-belfry_add_test(fleet SOURCES fleet_test.cpp LIBRARIES mosquitto_peer PLUGINS fleet sms)
+belfry_add_test(fleet SOURCES fleet_test.cpp LIBRARIES belfry_store mosquitto_peer PLUGINS fleet sms)
 target_compile_definitions(fleet_test PRIVATE PROJECT_FOLDER="${PROJECT_SOURCE_DIR}")
+if(NOT BELFRY_SANITIZE)
+  target_compile_definitions(fleet_test PRIVATE STALE_CLOCK="$<TARGET_FILE:stale_clock>")
+  add_dependencies(fleet_test stale_clock)
+endif()

@@ -2,6 +2,7 @@
 #include <csignal>
 
 #include "plugins/mqtt/bus.hpp"
+#include "store/state_file.hpp"
 #include "support/network.hpp"
 
 namespace belfry::test {
@@ -217,6 +218,54 @@ do = [{ action = "fleet.command", to = "aspen", name = "lockdown", expires = "20
   ASSERT_TRUE(eventually([&] { return centre.status()["pending"].size() == 0; }));
   EXPECT_THAT(aspen.logged(), ElementsAre("all-clear live"));
 }
+
+TEST_F(Fleet, AnUnconfirmedCommandIsRepeatedAndAStarInAnAlarmsNameIsNoWildcard) {
+  ASSERT_EQ(centre
+                .reload(district(link) + R"(
+[[rule]]
+id = "answer"
+on = "answer/{site}"
+do = [{ action = "fleet.ack", to = "{site}", alarm = "help/*" }]
+)")
+                .status,
+            0);
+  for (const char* signal : {"press/1", "press/*"}) aspen.emit(signal);
+  centre.emit("answer/aspen");
+  EXPECT_TRUE(shows(aspen, {"help/1", "help/* by the centre"}));
+
+  const char* alive = R"({"online":true,"boot":"one","every_ms":60000})";
+  const Subscriber commands(broker, "belfry/elm/command", "%p");
+  broker.publish("belfry/elm/health", alive);
+  ASSERT_TRUE(sees(centre, "elm", true));
+  centre.emit("answer/elm");
+  commands.wait_for(1);
+  broker.publish_each("belfry/elm/health", {R"({"online":false,"boot":"one"})", alive});
+  const Texts sent = commands.wait_for(2);
+  EXPECT_EQ(json(sent.at(0))["id"], json(sent.at(1))["id"]);
+}
+
+#ifdef STALE_CLOCK
+TEST(FleetCentre, DropsWaitingCommandsWhenItRebootsWithoutTheTime) {
+  const Mosquitto broker;
+  const std::string link = "url = '" + broker.url() + "'\n";
+  const Folder folder;
+  LiveSite centre(district(link), {"env", "LD_PRELOAD=" STALE_CLOCK,
+                                   "STALE_CLOCK=" + folder.write("clock", "0 0")});
+  centre.emit("lockdown/aspen");
+  centre.stop();
+  Batch reboot;
+  reboot.settings["clock"] = StateFile::read(centre.folder().path("state")).settings["clock"];
+  reboot.settings["clock"].set("boot", "an earlier one");
+  StateFile(centre.folder().path("state")).write(reboot);
+
+  const LiveSite aspen(school("aspen", link));
+  centre.start();
+  ASSERT_TRUE(eventually([&] { return centre.status()["pending"].size() == 0; }));
+  EXPECT_THAT(centre.errors(), HasSubstr("fleet.declare was dropped"));
+  centre.emit("all-clear/aspen");
+  EXPECT_TRUE(has_logged(aspen, {"all-clear live"}));
+}
+#endif
 
 TEST_F(Fleet, ACommandThatIsLateRepeatedOrGarbledDoesNothing) {
   const Subscriber commands(broker, "belfry/aspen/command", "%p");
