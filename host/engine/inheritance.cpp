@@ -80,13 +80,45 @@ void AlarmInstance::inherit(const Value& saved, AlarmBatch& batch) {
   if (!saved["acknowledged_at"].is_null()) acknowledge(saved["by"], batch);
 }
 
+void Marks::drop_resettable() {
+  for (auto& [name, table] : tables_) {
+    if (table.stage == nullptr || table.stage->triggers().empty()) continue;
+    for (const Mode mode : both_modes) table.marks[mode].clear();
+  }
+}
+
+void Alarms::limit_shelves(std::span<const Value> records) {
+  ByMode<TextMap<Duration>> ends;
+  for (const Value& saved : records) {
+    if (saved["kind"] == "shelf" && saved["timer"].size() != 0)
+      ends[mode_in(saved["mode"])][saved["alarm"].string()] =
+          duration_in(saved["timer"].items()[0]);
+  }
+  for (const Mode mode : both_modes) {
+    for (auto& [source, shelf] : shelves_[mode]) {
+      const Duration* theirs = find_in(ends[mode], source);
+      const Duration end = std::max(theirs != nullptr ? *theirs : 0ms, core_.timers.now());
+      if (end >= shelf.timer.due()) continue;
+      core_.note({}, fmt::format("the shelf on {} is cut short to match the other host", source));
+      shelf.timer.set(end);
+      shelf.touch();
+    }
+  }
+}
+
 void Engine::inherit(std::span<const Value> records) {
+  // What keeps this host quiet may have been ended by something that only the other saw.
+  core_->marks.drop_resettable();
+  core_->alarms.limit_shelves(records);
   for (const Value& saved : records) {
     if (saved["kind"] == "firing") {
       announce_loss(*core_, saved["rule"], scope_in(saved["scope"]), "an unfinished run");
+    } else if (saved["kind"] == "situation" && saved["instances"].size() != 0) {
+      announce_loss(*core_, saved["situation"],
+                    scope_in(saved["instances"].items().back()["start"]), "a half-seen situation");
     } else if (saved["kind"] == "point") {
       compare_point(*core_, saved);
-    } else if (saved["kind"] != "output" && !core_->alarms.inherit(saved)) {
+    } else if (saved["kind"] == "alarm instance" && !core_->alarms.inherit(saved)) {
       announce_loss(*core_, saved["alarm"], scope_in(saved["raising"]), "an alarm");
     }
     advance_to(now());

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "language/lists.hpp"
 #include "runtime/standby_feed.hpp"
 
 namespace belfry::standby {
@@ -31,6 +30,13 @@ std::string worth_passing_on(int64_t first_event, bool stale) {
       " AND body ->> '$.scope.event' >= {0} AND body ->> '$.scope.signal' NOT GLOB 'belfry/*')"
       " OR (body ->> 'pulse_end_owed' AND NOT {1}) OR body ->> 'sent_on'",
       first_event, stale);
+}
+
+std::string situations_since(int64_t first_event) {
+  return fmt::format(
+      "body ->> '$.instances[#-1].start.event' >= {}"
+      " AND body ->> '$.instances[#-1].start.signal' NOT GLOB 'belfry/*'",
+      first_event);
 }
 
 // Nothing says when one was set, so all go, in the room that is left.
@@ -66,10 +72,18 @@ Value legacy_of(Replica& replica, const Value& their_lineage, const Value& earli
   const auto first_event = first_event_apart(lineage_of(replica), their_lineage);
   if (!first_event) return earlier;
   const bool stale = age_of(replica).value_or(Duration::max()) > longest_fresh;
-  Value records = list_of(earlier["records"].items());
+  // The winner ends the shelves that it is not given. Two legacies may disagree, and give none.
+  const std::string shelves = earlier.is_null() ? "body ->> 'kind' = 'shelf'" : "false";
+  Value records = Value::list();
+  for (const Value& record : earlier["records"].items()) {
+    if (record["kind"] != "shelf") records.push(record);
+  }
   int64_t left_out = earlier["left_out"].integer();
   size_t bytes = to_json(records).size();
-  for (const std::string& condition : {worth_passing_on(*first_event, stale), {set_points}}) {
+  for (const std::string& condition : {worth_passing_on(*first_event, stale),
+                                       {set_points},
+                                       shelves,
+                                       situations_since(*first_event)}) {
     left_out += replica.count(condition);
     for (Value& record : replica.records(condition, most_records - records.size())) {
       record.set("stale", stale);

@@ -9,4 +9,5 @@ if(NOT BELFRY_SANITIZE)
   list(APPEND sources takeover_test.cpp waiting_test.cpp)
   set(libraries test_pair)
 endif()
-belfry_add_test(standby SOURCES ${sources} LIBRARIES belfry_standby ${libraries} PLUGINS mqtt puppet)
+belfry_add_test(standby SOURCES ${sources} LIBRARIES belfry_standby ${libraries}
+  PLUGINS console mqtt puppet)

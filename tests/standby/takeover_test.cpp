@@ -81,12 +81,51 @@ class Broker {
   std::optional<Process> witness_;
 };
 
+// A browser on the switch, which knows the console only by the address that moves.
+class Browser {
+ public:
+  Browser() {
+    EXPECT_EQ(run({"openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=belfry",
+                   "-addext", "subjectAltName=IP:192.168.1.10", "-keyout", pem_, "-out", pem_})
+                  .status,
+              0);
+  }
+
+  // The hash is of "correct horse".
+  std::string console() const {
+    return fmt::format(R"([device.console]
+type = "console"
+listen = "0.0.0.0:8443"
+cert = "{0}"
+key = "{0}"
+users.ann.password = "$argon2id$v=19$m=32768,t=3,p=1$hOW80RCa3TMsxi2vPLtK7w$SKN17AvDgqNsb02NdVUWY+9C97V2qNUjvFnwwrMAj7c"
+)",
+                       pem_);
+  }
+  // Whether the answer comes to have these words.
+  bool sees(const Switch& network, const std::string& path, const char* words,
+            Command curl = {}) const {
+    const std::string jar = folder_.path("cookies");
+    curl.insert(curl.begin(), {"curl", "--noproxy", "*", "--max-time", "10", "--cacert", pem_, "-b",
+                               jar, "-c", jar, "https://192.168.1.10:8443/api/" + path});
+    return eventually(
+        [&] { return run(network.inside(curl)).out.find(words) != std::string::npos; });
+  }
+
+ private:
+  Folder folder_;
+  std::string pem_ = folder_.path("console.pem");
+};
+
 TEST(Pair, AnEscalationGoesOnWhenTheActiveHostLosesPower) {
-  TwoHosts pair(escalating_pack);
+  const Browser browser;
+  TwoHosts pair(browser.console() + escalating_pack);
   const Broker broker(pair.network);
   pair.start();
   Machine& old = pair.active();
   Machine& heir = pair.other_than(old);
+  ASSERT_TRUE(browser.sees(pair.network, "sign-in", "csrf",
+                           {"--json", R"({"name": "ann", "password": "correct horse"})"}));
   ASSERT_TRUE(broker.sees("horn", 1));
   for (const char* topic : {"in/bell", "in/door", "in/fall"}) broker.publish(topic);
   ASSERT_TRUE(broker.sees("chime", 1) && broker.sees("door", 1) && broker.sees("page", 1));
@@ -105,6 +144,7 @@ TEST(Pair, AnEscalationGoesOnWhenTheActiveHostLosesPower) {
   EXPECT_THAT(heard(heir, "belfry/standby/takeover", "from"), ElementsAre(old.address()));
   EXPECT_TRUE(signals(heir, "missing"));
   EXPECT_EQ(heir.alarm("leak")["by"], "Ada");
+  EXPECT_TRUE(browser.sees(pair.network, "now", R"("by":"Ada")"));
   // The clocks are three hours apart, and neither host takes that for the time that it was down.
   EXPECT_THAT(heir.alarm("fall")["elapsed_ms"].integer(),
               testing::AllOf(testing::Ge(6000), testing::Lt(180'000)));
@@ -177,6 +217,52 @@ TEST(Pair, BothAlertInASplitAndWhatTheLoserKnewIsKept) {
            std::ranges::count(outputs, "fan90") != 0;
   }));
   EXPECT_TRUE(eventually([&] { return winner.alarm("no-standby").is_null(); }));
+}
+
+TEST(Pair, WhatOnlyTheLoserSawEndDoesNotSilenceTheWinner) {
+  TwoHosts pair(R"(
+alarm = [{ id = "call", raise = "call/{bed}", steps = [{ do = [{ action = "log", text = "bed {bed}" }] }] }]
+[[situation]]
+id = "restless"
+detect = { count = "stir", at_least = 4, within = "1h" }
+do = [{ action = "log", text = "restless" }]
+[[rule]]
+id = "flood"
+on = "wet"
+recency = { type = "single", reset = "dry" }
+do = [{ action = "log", text = "flood" }]
+[[rule]]
+id = "bell"
+on = "bell"
+recency = { type = "single", period = "1h" }
+do = [{ action = "log", text = "ding" }]
+)");
+  // Of two that claim the address, keepalived keeps the second.
+  Machine& loser = pair.first;
+  Machine& winner = pair.second;
+  boot(loser);
+  ASSERT_TRUE(becomes_active(loser));
+  for (const char* shelf : {"call/ended", "call/kept", "call/shorter"})
+    EXPECT_EQ(loser.command({"shelve", shelf, "--for", "8h"}).status, 0);
+  for (const char* signal : {"wet", "bell", "call/ended", "call/kept"}) loser.emit(signal);
+  boot(winner);
+  pair.settle();
+
+  pair.network.shell("ip link set port1 nomaster");
+  ASSERT_TRUE(becomes_active(winner));
+  for (const char* signal : {"dry", "stir"}) loser.emit(signal);
+  EXPECT_EQ(loser.command({"unshelve", "call/ended"}).status, 0);
+  EXPECT_EQ(loser.command({"shelve", "call/shorter", "--for", "1h"}).status, 0);
+  pair.network.shell("ip link set port1 master lan");
+  ASSERT_TRUE(eventually([&] { return !heard(winner, "belfry/standby/merged", "").empty(); }));
+
+  for (const char* signal : {"wet", "bell"}) winner.emit(signal);
+  EXPECT_THAT(logged(winner), ElementsAre("bed ended", "flood"));
+  EXPECT_THAT(heard(winner, "belfry/standby/lost", "rule"), ElementsAre("restless"));
+  const Value shelves = winner.status()["shelves"];
+  ASSERT_EQ(shelves.size(), 2U) << shelves;
+  EXPECT_GT(Duration(shelves.items()[0]["ends_in_ms"].integer()), 7h);
+  EXPECT_LT(Duration(shelves.items()[1]["ends_in_ms"].integer()), 2h);
 }
 
 TEST(Pair, AHostWhoseCableIsPulledStillAlerts) {

@@ -37,6 +37,8 @@ class Alarms {
   void restore(const Record& record);
   // Raises an instance that another host had. False if it is not active here afterwards.
   bool inherit(const Value& saved);
+  // Ends each shelf no later than it ends among another host's records.
+  void limit_shelves(std::span<const Value> records);
   Value status(size_t most);
   Value shelves() const;
 

@@ -60,6 +60,8 @@ class Marks {
 
   // Drops the marks that have expired.
   void sweep();
+  // Drops those that a reset could have ended, unseen by this host.
+  void drop_resettable();
 
   // A load first unbinds every table, then binds those that the new pack uses.
   void unbind_all();
