@@ -1,18 +1,27 @@
 #include "console/sessions.hpp"
 
+#include <belfry/json.hpp>
+
 #include "console/secrets.hpp"
 
 namespace belfry::console {
 namespace {
 
 constexpr size_t most_per_user = 32;
+// The host keeps nothing of a memory that is larger.
+constexpr size_t most_stored_bytes = 4096;
+constexpr size_t digest_digits = 32;
+
+std::string short_digest(std::string_view text) { return digest(text).substr(0, digest_digits); }
 
 }  // namespace
 
 Sessions::Sessions(Host host, const Value& memory, const Settings& settings)
     : host_(host), settings_(settings) {
   for (const auto& [key, it] : memory.members()) {
-    sessions_.emplace(key.string(), Session{it["user"].string(), it["password"].string()});
+    sessions_.emplace(
+        key.text().substr(0, digest_digits),
+        Session{it["user"].string(), it["password"].string().substr(0, digest_digits)});
   }
   prune();
 }
@@ -24,20 +33,20 @@ std::string Sessions::open(const User& user) {
   }
   if (theirs.size() >= most_per_user) sessions_.erase(std::ranges::min(theirs).second);
   std::string token = random_token();
-  sessions_.emplace(digest(token), Session{user.name, digest(user.hash)});
+  sessions_.emplace(short_digest(token), Session{user.name, short_digest(user.hash)});
   store();
   return token;
 }
 
 const User* Sessions::user_of(std::string_view token) {
-  const auto found = sessions_.find(digest(token));
+  const auto found = sessions_.find(short_digest(token));
   if (found == sessions_.end() || !is_live(found->second)) return nullptr;
   found->second.used = Clock::now();
   return settings_.user(found->second.user);
 }
 
 void Sessions::close(std::string_view token) {
-  if (sessions_.erase(digest(token)) != 0) store();
+  if (sessions_.erase(short_digest(token)) != 0) store();
 }
 
 void Sessions::prune() {
@@ -46,14 +55,21 @@ void Sessions::prune() {
 
 bool Sessions::is_live(const Session& session) const {
   const User* user = settings_.user(session.user);
-  return user != nullptr && digest(user->hash) == session.password &&
+  return user != nullptr && short_digest(user->hash) == session.password &&
          Clock::now() - session.used < settings_.sign_out_after;
 }
 
+// Those that were used last, as a screen on the wall always is.
 void Sessions::store() const {
+  std::vector<std::pair<std::string, Session>> all(sessions_.begin(), sessions_.end());
+  std::ranges::sort(all, std::greater(), [](const auto& it) { return it.second.used; });
   Value memory = Value::object();
-  for (const auto& [key, it] : sessions_) {
-    memory.add(key, Value::object({{"user", it.user}, {"password", it.password}}));
+  size_t bytes = 1;
+  for (const auto& [key, it] : all) {
+    const Value saved = Value::object({{"user", it.user}, {"password", it.password}});
+    bytes += to_json(key).size() + to_json(saved).size() + 2;
+    if (bytes > most_stored_bytes) break;
+    memory.add(key, saved);
   }
   host_.remember(memory);
 }

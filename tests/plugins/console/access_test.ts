@@ -126,6 +126,30 @@ siteTest("an editor reaches no device, secret or outside file", calls, async (si
   assert.equal(site.read("console.toml"), before);
 });
 
+siteTest(
+  "of more sessions than can be stored, the last used outlast a restart",
+  "",
+  async (site) => {
+    // Long names fill the memory with few sign-ins.
+    const name = "n".repeat(64);
+    site.configure(user(name, "viewer"));
+    await site.start();
+    const signIn = () => new Client(site.port).signIn(name);
+    const [wall, leaver] = [await signIn(), await signIn()];
+    for (let count = 0; count < 28; ++count) await signIn();
+    await wall.session();
+    const stolen = new Client(site.port);
+    stolen.cookies = new Map(leaver.cookies);
+    await leaver.ask("sign-out");
+    const last = await signIn();
+    assert.deepEqual(site.status().devices.console?.troubles, {});
+    await site.stop();
+    await site.start();
+    for (const client of [wall, last]) await client.session();
+    await expectStatus(401, stolen.get("/api/session"));
+  },
+);
+
 siteTest("sessions follow the pack, and outlast saves and restarts", calls, async (site) => {
   await site.start();
   const signIn = (name: string) => new Client(site.port).signIn(name);
