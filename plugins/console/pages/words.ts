@@ -2,7 +2,7 @@
 import type { Json, Table } from "./protocol";
 
 export const second = 1000;
-export const minute = 60 * second;
+const minute = 60 * second;
 export const hour = 60 * minute;
 export const day = 24 * hour;
 

@@ -222,6 +222,23 @@ siteTest("the console in Chromium", rules, async (site, context) => {
     assert.match(site.read("rules.toml"), /Mine/);
   });
 
+  await context.test("a draft is not dropped unasked", async () => {
+    const text = desk.getByLabel("Text", { exact: true });
+    const answer = async (leave: () => Promise<unknown>, how: "accept" | "dismiss") => {
+      await Promise.all([desk.waitForEvent("dialog").then((it) => it[how]()), leave()]);
+      assert.match(complaints.pop() ?? "", /will be lost/);
+    };
+    await follow(desk, "Edit bell");
+    await text.fill("Draft");
+    for (const leave of [() => follow(desk, "Now"), () => desk.evaluate(() => history.back())]) {
+      await answer(leave, "dismiss");
+      await desk.waitForURL(/edit=bell/);
+      assert.equal(await text.inputValue(), "Draft");
+    }
+    await answer(() => follow(desk, "Now"), "accept");
+    await see(desk, "Bed 14 is calling");
+  });
+
   await context.test("event text stays text, and the journal says why", async () => {
     site.command("emit", `call/${markup}`);
     site.command("emit", "say", `value=${markup}`);

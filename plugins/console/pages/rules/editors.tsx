@@ -1,5 +1,5 @@
-import { type ReactNode, useEffect, useState } from "react";
-import { go, link } from "../address";
+import { type ReactNode, useState } from "react";
+import { go, link, useUnsaved } from "../address";
 import { ask, useAnswer, useTask } from "../api";
 import { Failure, Notice } from "../parts/notice";
 import type { Forms, Item, Pack, PackFile, Table } from "../protocol";
@@ -32,11 +32,7 @@ function Editor(props: {
   const [base, setBase] = useState(props.base);
   const [reviewed, setReviewed] = useState<Table>();
   const task = useTask();
-  useEffect(() => {
-    const warn = (event: Event) => props.changed && event.preventDefault();
-    addEventListener("beforeunload", warn);
-    return () => removeEventListener("beforeunload", warn);
-  }, [props.changed]);
+  useUnsaved(props.changed);
   const catchUp = () => {
     setReviewed(undefined);
     scrollTo(0, 0);
