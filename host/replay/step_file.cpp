@@ -60,9 +60,11 @@ StepFile::StepFile(std::string path)
   read_ahead();
 }
 
-// A new thread starts on an idle core, where one that is woken often shares its waker's.
 void StepFile::read_ahead() {
-  coming_ = std::async(std::launch::async, &StepFile::read, this, std::move(current_));
+  auto task = std::make_shared<std::packaged_task<Block()>>(
+      [this, played = std::move(current_)]() mutable { return read(std::move(played)); });
+  coming_ = task->get_future();
+  reader_.post([task] { (*task)(); });
 }
 
 const StepFile::Block& StepFile::next() {

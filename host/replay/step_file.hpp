@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <belfry/descriptor.hpp>
+#include <belfry/worker.hpp>
 
 #include "pack/step.hpp"
 
@@ -48,6 +49,7 @@ class StepFile {
   std::string unfinished_;
   Block current_;
   std::future<Block> coming_;
+  Worker reader_;
 };
 
 }  // namespace belfry

@@ -1,7 +1,7 @@
 #include "runtime/runtime.hpp"
 
 #include <fmt/format.h>
-#include <malloc.h>
+#include <mimalloc.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -30,7 +30,7 @@ class Runtime final : private Effects, private Control::Site {
   std::vector<Diagnostic> run() {
     loop_.on_signals({SIGTERM, SIGINT, SIGHUP}, [this](int number) { signalled(number); });
     if (auto errors = start(); !errors.empty() || needs_pair()) return errors;
-    malloc_trim(0);
+    mi_collect(true);
     loop_.post([this] { manager_.ready(); });
     loop_.run();
     journal_.note({}, "stopped");
@@ -172,9 +172,11 @@ class Runtime final : private Effects, private Control::Site {
       journal_.error({},
                      "the reload was refused, and the old pack goes on: " + take_errors_of(loaded));
     }
-    committer_.when_stored([reply, errors](bool) {
+    committer_.when_stored([this, reply, errors](bool) {
       reply(Value::object({{"value", Value::object({{"errors", errors}})}}));
-      malloc_trim(0);
+      // Only the thread that read the old pack can give its memory back.
+      mi_collect(true);
+      loader_.post([] { mi_collect(true); });
     });
   }
 
@@ -260,8 +262,10 @@ class Runtime final : private Effects, private Control::Site {
 std::vector<Diagnostic> run_site(const std::string& site, const std::string& state_folder) {
   // A full disk, a limit on file size and a closed pipe are errors to handle, not reasons to die.
   for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
-  // Otherwise small blocks that a flood has freed are merged all at once, which stalls the loop.
-  mallopt(M_MXFAST, 0);
+#if MI_MALLOC_VERSION < 210
+  // There, mi_collect leaves an idle site with all the memory that reading its pack took.
+  mi_option_set(mi_option_decommit_delay, 0);
+#endif
   {
     Runtime runtime(site, state_folder);
     if (auto errors = runtime.run(); !runtime.needs_pair()) return errors;

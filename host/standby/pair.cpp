@@ -1,6 +1,6 @@
 #include "standby/pair.hpp"
 
-#include <malloc.h>
+#include <mimalloc.h>
 
 #include <csignal>
 #include <filesystem>
@@ -115,7 +115,7 @@ void Pair::tick() {
   process_.tick(elapsed, covered());
   pass_legacy_on();
   // A copy of the whole state leaves much behind.
-  if (now_ % 10s < elapsed) malloc_trim(0);
+  if (now_ % 10s < elapsed) mi_collect(true);
   report(true);
 }
 
