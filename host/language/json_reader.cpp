@@ -11,6 +11,8 @@ namespace {
 using boost::json::error_code;
 using Text = boost::json::string_view;
 
+constexpr size_t longest_shared_key = 32;
+
 // Builds Values straight from the parser's callbacks.
 class Builder {
  public:
@@ -50,7 +52,7 @@ class Builder {
   bool on_key_part(Text text, size_t /*size*/, error_code& /*error*/) { return keep(text); }
   bool on_string_part(Text text, size_t /*size*/, error_code& /*error*/) { return keep(text); }
   bool on_number_part(Text text, error_code& /*error*/) { return keep(text); }
-  bool on_key(Text text, size_t /*size*/, error_code& /*error*/) { return push(whole(text)); }
+  bool on_key(Text text, size_t /*size*/, error_code& /*error*/) { return push(key(whole(text))); }
   bool on_string(Text text, size_t /*size*/, error_code& /*error*/) { return push(whole(text)); }
   bool on_int64(int64_t number, Text /*text*/, error_code& /*error*/) { return push(number); }
   bool on_uint64(uint64_t number, Text /*text*/, error_code& /*error*/) { return push(number); }
@@ -73,6 +75,14 @@ class Builder {
     if (parts_.empty()) return {last.data(), last.size()};
     return parts_ += std::string_view(last);
   }
+  // The same few names come again and again, so they share their memory.
+  Value key(std::string_view name) {
+    if (name.empty() || name.size() > longest_shared_key) return name;
+    const size_t mixed = (name.size() * 7) + (name.front() * size_t{3}) + name.back();
+    Value& known = keys_.at(mixed % keys_.size());
+    if (known.text() != name) known = name;
+    return known;
+  }
   bool push(Value&& value) {
     stack_.push_back(std::move(value));
     parts_.clear();
@@ -81,6 +91,7 @@ class Builder {
 
   std::vector<Value> stack_;
   std::string parts_;
+  std::array<Value, 256> keys_;
 };
 
 class Reader {

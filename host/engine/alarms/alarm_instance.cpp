@@ -10,6 +10,22 @@ std::optional<Duration> later(std::optional<Duration> time, std::optional<Durati
   return time && by ? std::optional(*time + *by) : std::nullopt;
 }
 
+// A device repeats itself with a new reading. Writing only that over the kept event saves freeing
+// and allocating the rest, which among many instances is far away in memory.
+void overwrite(Scope& kept, const Scope& newer) {
+  for (const Value* part : {&kept.signal, &kept.captures, &kept.fields})
+    __builtin_prefetch(part->c_value()->as.text);
+  const auto fields = newer.fields.members();
+  if (kept.signal != newer.signal || kept.captures != newer.captures || fields.size() > 8 ||
+      !std::ranges::equal(kept.fields.members(), fields, {}, &Member::name, &Member::name)) {
+    kept = newer;
+    return;
+  }
+  for (const auto& [name, value] : fields) kept.fields.set(name.text(), value);
+  kept.mode = newer.mode;
+  kept.event_id = newer.event_id;
+}
+
 }  // namespace
 
 AlarmInstance::AlarmInstance(Value key, Alarm& alarm, Mode mode)
@@ -52,13 +68,13 @@ void AlarmInstance::hear_sign_of_life(const Scope& scope, AlarmBatch& batch) {
     clearing_ = std::make_unique<Scope>(scope);
     return_to_normal(batch);
   }
-  raising_ = scope;
+  overwrite(raising_, scope);
   set_timers();
 }
 
 void AlarmInstance::hear_while_inactive(Hit raise, Hit clear, AlarmBatch& batch) {
   if (raise.truth == true) {
-    raising_ = *raise.scope;
+    overwrite(raising_, *raise.scope);
     touch_lazily();
     if (spec().raise_for > 0ms) {
       wait(true);
@@ -85,7 +101,7 @@ void AlarmInstance::hear_while_active(Hit raise, Hit clear, AlarmBatch& batch) {
   }
   if (clear.truth == false || raise.truth == true) wait(false);
   if (raise.truth != true) return;
-  raising_ = *raise.scope;
+  overwrite(raising_, *raise.scope);
   clearing_.reset();
   touch_lazily();
   if (std::exchange(normal_, false)) touch();
