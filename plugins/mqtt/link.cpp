@@ -51,6 +51,11 @@ void Link::cancel(uint64_t attempt) {
 void Link::run(const std::stop_token& stop) {
   std::mutex unshared;
   std::unique_lock lock(unshared);
+  const auto hang_up = [&](const std::exception& error) {
+    disconnect();
+    listener_.disconnected();
+    if (!stop.stop_requested()) say_offline(error.what());
+  };
   while (!stop.stop_requested()) {
     try {
       addresses_ = broker_.address.look_up(stop);
@@ -59,11 +64,11 @@ void Link::run(const std::stop_token& stop) {
       listener_.connected();
       say_online();
       keep_watch();
+    } catch (const Choked& error) {
+      session_.spoil();
+      hang_up(error);
     } catch (const std::exception& error) {
-      if (dynamic_cast<const Choked*>(&error) != nullptr) session_.spoil();
-      disconnect();
-      listener_.disconnected();
-      if (!stop.stop_requested()) say_offline(error.what());
+      hang_up(error);
     }
     std::condition_variable_any().wait_for(lock, stop, backoff_.next(), [] { return false; });
   }
@@ -135,16 +140,17 @@ void Link::subscribe() {
 }
 
 void Link::keep_watch() {
+  const bool lasting = interests().catch_up.has_value();
   for (Duration remembered = Moment::now().uptime;;) {
     const bool answering = connection_->watch();
     if (interests_changed_) subscribe();
     if (!answering) continue;
     listener_.beat();
     const Moment now = Moment::now();
-    session_.attend(now);
+    if (lasting) session_.attend(now);
     if (now.uptime - remembered < remember_every) continue;
     remembered = now.uptime;
-    host_.remember(session_.memory());
+    if (lasting) host_.remember(session_.memory());
     // Not at once, or two clients with one id would throw each other out ten times a second.
     backoff_.reset();
   }
