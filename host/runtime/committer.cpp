@@ -6,8 +6,9 @@ namespace belfry {
 namespace {
 
 // Leaves room within the promised 50 ms for the write itself.
-constexpr Duration state_window = 33ms;
+constexpr Duration state_window = 42ms;
 constexpr Duration journal_window = 250ms;
+constexpr size_t lines_worth_a_write = 200;
 constexpr size_t rows_in_a_moment = 2000;
 // Damage that no write runs into must be found while memory still has the state.
 constexpr int minutes_between_verifying = 60;
@@ -56,7 +57,7 @@ void Committer::schedule() {
   } else if (engine_.has_changes() || !settings_.empty()) {
     soon_.fire_within(state_window);
   } else if (!journal_.empty()) {
-    soon_.fire_within(journal_window);
+    soon_.fire_within(journal_window - journal_.waited());
   }
 }
 
@@ -83,7 +84,11 @@ void Committer::commit(bool full) {
   Batch batch;
   batch.sync =
       std::exchange(sync_wanted_, false) || full || engine_.has_changes() || !settings_.empty();
-  batch.journal = journal_.take();
+  const bool awaited = !for_next_batch_.empty();
+  // Each commit that has a line rewrites the journal's last pages, so routine ones gather first.
+  const bool lines_can_wait = journal_.is_all_routine() && journal_.size() < lines_worth_a_write &&
+                              journal_.waited() < journal_window - state_window;
+  if (full || awaited || !batch.sync || !lines_can_wait) batch.journal = journal_.take();
   if (batch.sync) {
     for (Record& record : engine_.take_changes(full))
       batch.state[record.id] = std::move(record.body);
@@ -94,10 +99,7 @@ void Committer::commit(bool full) {
     if (copy_) copy_(batch);
   }
   unsynced_ = !batch.sync && (unsynced_ || !batch.journal.empty());
-  const size_t rows = batch.state.size() + batch.journal.size();
-  const uint64_t number = store_.submit(std::move(batch));
-  unwritten_.emplace_back(number, rows);
-  unwritten_rows_ += rows;
+  const uint64_t number = store_.submit(std::move(batch), awaited);
   for (Callback& callback : std::exchange(for_next_batch_, {})) {
     if (failure_.empty()) {
       waiting_.emplace_back(number, std::move(callback));
@@ -107,12 +109,11 @@ void Committer::commit(bool full) {
   }
 }
 
-bool Committer::swamped() const { return unwritten_rows_ + journal_.size() > rows_in_a_moment; }
+bool Committer::swamped() const {
+  return store_.unwritten_rows() + journal_.size() > rows_in_a_moment;
+}
 
 void Committer::progressed(const Store::Progress& progress) {
-  for (; !unwritten_.empty() && unwritten_.front().first <= progress.through;
-       unwritten_.pop_front())
-    unwritten_rows_ -= unwritten_.front().second;
   const bool stored = progress.failure.empty();
   if (!progress.damage.empty()) {
     journal_.error({}, progress.damage + "; belfry writes its state afresh from memory");

@@ -62,8 +62,6 @@ class Committer {
   bool unsynced_ = false;
   int minutes_ = 0;
   std::deque<std::pair<uint64_t, Callback>> waiting_;
-  std::deque<std::pair<uint64_t, size_t>> unwritten_;  // batches, with their rows
-  size_t unwritten_rows_ = 0;
   std::string failure_;
   std::function<void(const Batch&)> copy_;
   LoopTimer soon_;

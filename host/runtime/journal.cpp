@@ -95,12 +95,15 @@ void Journal::record(const Entry& entry) {
   append_text(body, text_names.at(kind), entry.text);
   if (entry.kind == Kind::error || entry.kind == Kind::note)
     append_text(body, "device", entry.device);
-  append_count(body, "attempt", entry.attempt);
+  // The reader puts back a first attempt, a live mode and an outside source.
+  if (entry.attempt != 1 || (entry.kind != Kind::action && entry.kind != Kind::done))
+    append_count(body, "attempt", entry.attempt);
   if (entry.data != nullptr)
     append_data(body, is_input ? "fields" : "with",
                 entry.data->is_null() ? Value::object() : *entry.data);
-  if (is_input || entry.mode == Mode::drill) append_text(body, "mode", name_of(entry.mode));
-  if (is_input) append_text(body, "from", source_names.at(static_cast<size_t>(entry.source)));
+  if (entry.mode == Mode::drill) append_text(body, "mode", name_of(entry.mode));
+  if (is_input && entry.source != Entry::Source::outside)
+    append_text(body, "from", source_names.at(static_cast<size_t>(entry.source)));
   append_count(body, "cause", entry.cause_id);
   if (entry.why != nullptr) {
     append_name(body, "why");
@@ -111,10 +114,17 @@ void Journal::record(const Entry& entry) {
   const WallTime at = HostClock::wall();
   const bool repeat = entry.kind == Kind::error && !entry.rule.empty() &&
                       repeats_.is_repeat(entry.rule, entry.text, HostClock::since_boot());
+  if (lines_.empty()) held_since_ = HostClock::since_boot();
   lines_.push_back({++last_id_, at, repeat ? Section::routine : section_of(entry),
                     kind_names.at(kind), static_cast<int64_t>(entry.event_id), std::move(body)});
   if (!repeat && (entry.kind == Kind::error || entry.kind == Kind::note)) print(entry, at);
 }
+
+bool Journal::is_all_routine() const {
+  return std::ranges::all_of(lines_, [](auto& it) { return it.section == Section::routine; });
+}
+
+Duration Journal::waited() const { return empty() ? 0ms : HostClock::since_boot() - held_since_; }
 
 void Journal::error(std::string_view device, std::string_view text) {
   record({.kind = Kind::error, .text = text, .device = device});

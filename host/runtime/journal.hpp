@@ -29,6 +29,9 @@ class Journal {
 
   size_t size() const { return lines_.size(); }
   bool empty() const { return lines_.empty(); }
+  bool is_all_routine() const;
+  // How long the oldest line has been held.
+  Duration waited() const;
   std::vector<JournalLine> take() { return std::exchange(lines_, {}); }
 
  private:
@@ -40,6 +43,7 @@ class Journal {
   std::array<uint64_t, 7> counts_{};
   std::vector<std::string> secret_fields_;
   std::vector<JournalLine> lines_;
+  Duration held_since_{};
   Repeats repeats_;
   std::chrono::sys_seconds printing_second_;
   int printed_this_second_ = 0;

@@ -47,6 +47,8 @@ struct Batch {
   // the whole state.
   uint64_t whole_from = INT64_MAX;
   bool verify = false;  // read the state back afterwards
+
+  size_t rows() const { return state.size() + journal.size(); }
 };
 
 struct Stored {

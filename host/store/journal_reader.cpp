@@ -26,7 +26,15 @@ Value entry_of(const Rows& row) {
                                {"kind", row.text(2)}});
   if (row.integer(3) != 0) entry.add("event", row.integer(3));
   const Value body = parse_json(row.text(4), Origin::own).value;
+  const auto unless_stored = [&](const char* name, const Value& usual) {
+    if (body.find(name) == nullptr) entry.add(name, usual);
+  };
   for (const auto& [name, value] : body.members()) entry.add(name, value);
+  if (row.text(2) == "action" || row.text(2) == "done") unless_stored("attempt", 1);
+  if (row.text(2) == "event" || row.text(2) == "report") {
+    unless_stored("mode", "live");
+    unless_stored("from", "outside");
+  }
   return entry;
 }
 

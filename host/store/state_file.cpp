@@ -22,6 +22,9 @@ constexpr const char* to_format_2 =
     "BEGIN; ALTER TABLE state ADD checksum INTEGER; ALTER TABLE settings ADD checksum INTEGER;"
     "PRAGMA user_version = 2; COMMIT;";
 
+// Marks and journal lines may leave out their usual values.
+constexpr const char* to_format_3 = "PRAGMA user_version = 3";
+
 // A journal row's `through` is the bytes ever written to its table, which gives the table's size
 // without a scan.
 std::string to_format_1() {
@@ -133,6 +136,7 @@ StateFile::StateFile(const std::string& folder)
                   page_size));
   if (database_.integer("PRAGMA user_version") == 0) database_.run_script(to_format_1());
   if (database_.integer("PRAGMA user_version") == 1) database_.run_script(to_format_2);
+  if (database_.integer("PRAGMA user_version") == 2) database_.run_script(to_format_3);
   routine_bytes_ = database_.integer("SELECT body FROM settings WHERE name = 'journal_bytes'");
   for (size_t i = 0; i < journal_sections.size(); ++i) {
     const char* table = journal_sections.at(i).table;

@@ -12,7 +12,7 @@ namespace belfry {
 // The SQLite file and its schema. Everything throws DatabaseError.
 class StateFile {
  public:
-  static constexpr int64_t format_version = 2;
+  static constexpr int64_t format_version = 3;
 
   static std::string path_in(const std::string& folder) { return folder + "/state.db"; }
   // Works on a full disk too. A file from a newer belfry throws std::runtime_error.

@@ -67,11 +67,19 @@ Stored Store::read(std::string& damage) {
   return stored;
 }
 
-uint64_t Store::submit(Batch batch) {
-  const std::scoped_lock lock(mutex_);
+uint64_t Store::submit(Batch batch, bool awaited) {
+  std::unique_lock lock(mutex_);
   merge(waiting_, std::move(batch));
+  const uint64_t number = ++submitted_;
+  if (awaited) last_awaited_ = number;
+  lock.unlock();
   wake_.notify_one();
-  return ++submitted_;
+  return number;
+}
+
+size_t Store::unwritten_rows() const {
+  const std::scoped_lock lock(mutex_);
+  return waiting_.rows() + rows_being_written_;
 }
 
 void Store::merge(Batch& into, Batch later) {
@@ -98,6 +106,7 @@ void Store::merge(Batch& into, Batch later) {
 
 void Store::serve() {
   std::unique_lock lock(mutex_);
+  bool was_failing = false;
   for (uint64_t written = 0;;) {
     wake_.wait(lock, [&] { return stopping_ || submitted_ != written; });
     if (submitted_ == written) return;
@@ -107,12 +116,19 @@ void Store::serve() {
     waiting_.whole_from = fresh_from_;
     const size_t bytes = std::exchange(waiting_bytes_, 0);
     Progress progress{submitted_, {}, {}, std::exchange(dropped_, 0)};
+    const bool awaited = last_awaited_ > written;
+    rows_being_written_ = batch.rows();
     lock.unlock();
     write(batch, progress);
-    if (progress.failure.empty()) batch = {};
-    report_(progress);
+    const bool failing = !progress.failure.empty();
+    if (!failing) batch = {};
+    if (std::exchange(was_failing, failing) || failing || awaited ||
+        progress.journal_lines_dropped != 0) {
+      report_(progress);
+    }
     lock.lock();
-    if (progress.failure.empty()) {
+    rows_being_written_ = 0;
+    if (!failing) {
       if (last_try) return;
       written = progress.through;
       continue;

@@ -28,8 +28,10 @@ class Store {
 
   // Before the first batch. A damaged file is set aside, and `damage` says so.
   Stored read(std::string& damage);
-  // Returns the batch's number.
-  uint64_t submit(Batch batch);
+  // Returns the batch's number. Unless it is `awaited`, only news of the disk is reported.
+  uint64_t submit(Batch batch, bool awaited = true);
+  // Records and lines that are waiting, or being written.
+  size_t unwritten_rows() const;
   // Makes a last try at what is still unwritten. If that finds the file damaged, it is replaced
   // with what `whole` gives.
   void close(const std::function<Batch()>& whole = {});
@@ -44,12 +46,14 @@ class Store {
   std::optional<StateFile> file_;
   bool needs_whole_ = false;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable wake_;
   Batch waiting_;
   size_t waiting_bytes_ = 0;
   uint64_t fresh_from_ = INT64_MAX;  // no record from this id up has gone to the file
+  size_t rows_being_written_ = 0;
   uint64_t submitted_ = 0;
+  uint64_t last_awaited_ = 0;
   uint64_t dropped_ = 0;
   bool stopping_ = false;
   std::thread thread_;

@@ -146,7 +146,7 @@ void Machine::settle() {
     building.send_attempts(now_, true);
   } while (building.answer(*engine_, now_));
   if (!oracle.broken.empty()) throw std::logic_error(oracle.broken);
-  if (engine_->has_changes()) commit_at_ = std::min(commit_at_, now_ + 33ms);
+  if (engine_->has_changes()) commit_at_ = std::min(commit_at_, now_ + 42ms);
   if (!journal_.empty()) commit_at_ = std::min(commit_at_, now_ + 250ms);
 }
 

@@ -181,9 +181,9 @@ Value Mark::save() const {
                                {"rule", table.rule},
                                {"type", table.type},
                                {"slot", slot},
-                               {"state", state},
-                               {"write", write_id},
                                {"written", save_moment(written)}});
+  if (state != true) saved.add("state", state);
+  if (write_id != id() + 1) saved.add("write", write_id);
   if (mode != Mode::live) saved.add("mode", name_of(mode));
   if (expires.steady != BELFRY_NEVER) saved.add("ends_steady", expires.steady);
   if (expires.wall != BELFRY_NEVER) saved.add("ends_wall", expires.wall);
@@ -198,8 +198,8 @@ void Marks::restore(const Record& record) {
   MarkTable& owner = table(body["rule"].text(), body["type"].text());
   Mark& mark = slot_in(owner, mode_in(body["mode"]), body["slot"]);
   mark.adopt(record);
-  mark.state = body["state"];
-  mark.write_id = count_in(body["write"]);
+  mark.state = body["state"].is_null() ? true : body["state"];
+  mark.write_id = body["write"].is_null() ? record.id + 1 : count_in(body["write"]);
   mark.written = moment_in(body["written"]);
   mark.expires = {end("ends_steady"), end("ends_wall")};
   owner.first_expiry = sooner(owner.first_expiry, mark.expires);
