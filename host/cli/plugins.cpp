@@ -48,6 +48,7 @@ void print_device(const DeviceKind& kind) {
   for (const OperationSpec& operation : kind.operations) {
     std::string help = operation.help;
     if (operation.is(BELFRY_OPERATION_UNSAFE_TO_REPEAT)) help += "; not safe to repeat";
+    if (operation.is(BELFRY_OPERATION_PERISHABLE)) help += "; fails if its age is unknown";
     if (operation.is(BELFRY_OPERATION_REPLACES))
       help += "; replaces an older one of the same " + operation.subject;
     if (operation.expires.count() != 0) help += "; expires after " + describe(operation.expires);

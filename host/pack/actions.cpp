@@ -150,6 +150,7 @@ class ScriptReader {
                       Action& action) const {
     if (operation.expires > 0ms) action.expires = operation.expires;
     action.safe_to_repeat = !operation.is(BELFRY_OPERATION_UNSAFE_TO_REPEAT);
+    action.perishable = operation.is(BELFRY_OPERATION_PERISHABLE);
     action.is_pulse = operation.is_pulse;
     if (operation.is(BELFRY_OPERATION_REPLACES)) action.replaces_by = operation.subject;
     const Node* defaults = device.node->find("defaults");

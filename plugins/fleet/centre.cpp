@@ -83,12 +83,11 @@ void Centre::miss(const Sent& sent, const Answer& answer) const {
               flags_for(sent.drill));
 }
 
-// It may have arrived, but the site knows a repeat by its id.
 void Centre::give_up_on(const std::function<bool(const Sent&)>& chosen) {
   erase_if(unanswered_, [&](const auto& entry) {
     const Sent& sent = entry.second;
     if (!chosen(sent)) return false;
-    miss(sent, Answer::retry(sent.site + " has not confirmed it"));
+    miss(sent, Answer::unknown(sent.site + " has not confirmed it"));
     return true;
   });
 }
@@ -205,7 +204,7 @@ void Centre::send(const Attempt& attempt, const Value& name, const Value& fields
 void Centre::cancel(uint64_t attempt) {
   const std::scoped_lock lock(mutex_);
   if (erase_if(unanswered_, [&](const auto& it) { return it.second.attempt == attempt; }) != 0)
-    host_.answer(attempt, Answer::retry("the site has not confirmed it"));
+    host_.answer(attempt, Answer::unknown("the site has not confirmed it"));
 }
 
 }  // namespace belfry::fleet

@@ -15,11 +15,10 @@ std::vector<Option> backbone_options(std::vector<Option> more) {
 Option fields() { return option::any("fields", "The event's fields").map(); }
 Option to() { return option::text("to", "The site").required(); }
 
-// Being unsafe to repeat is what makes the host drop one whose age it cannot tell.
 Operation command(const char* name, const char* help) {
   return Operation(name, help, {to(), option::text("name", "The command").required(), fields()})
       .expires(10min)
-      .unsafe_to_repeat();
+      .perishable();
 }
 
 DeviceType<Uplink> uplink() {
@@ -55,7 +54,7 @@ DeviceType<Centre> centre() {
                            {to(), option::text("alarm", "Its name there").required(),
                             option::text("by", "Who answers it").by_default("the centre")})
                      .expires(2min)
-                     .unsafe_to_repeat(),
+                     .perishable(),
                  &Centre::ack);
 }
 

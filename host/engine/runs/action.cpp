@@ -23,6 +23,7 @@ Value save_action(const Action& action) {
   if (action.fallback) saved.add("fallback", save_script(*action.fallback));
   if (action.background) saved.add("background", true);
   if (!action.safe_to_repeat) saved.add("unsafe", true);
+  if (action.perishable) saved.add("perishable", true);
   if (action.is_pulse) saved.add("pulse", true);
   if (!action.replaces_by.empty()) saved.add("replaces_by", action.replaces_by);
   saved.add("folder", action.folder);
@@ -47,6 +48,7 @@ Action action_in(const Value& saved) {
   if (saved["fallback"].is_list()) action.fallback = script_in(saved["fallback"]);
   action.background = saved["background"].boolean();
   action.safe_to_repeat = !saved["unsafe"].boolean();
+  action.perishable = saved["perishable"].boolean();
   action.is_pulse = saved["pulse"].boolean();
   action.replaces_by = saved["replaces_by"].string();
   action.folder = saved["folder"];

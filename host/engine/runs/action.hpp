@@ -42,6 +42,7 @@ struct Action {
   SharedScript fallback;
   bool background = false;
   bool safe_to_repeat = true;
+  bool perishable = false;
   bool is_pulse = false;
   std::string replaces_by;  // the parameter by which a newer action replaces an older one
   Value folder;             // of the file that it was written in

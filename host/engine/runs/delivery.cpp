@@ -92,7 +92,8 @@ void Delivery::request() {
     give_up(fmt::format("{} expired after {}", action.name, belfry::describe(action.expires)));
     return;
   }
-  if (!action.safe_to_repeat && firing().restored && core().downtime_unknown) {
+  if ((action.perishable || !action.safe_to_repeat) && firing().restored &&
+      core().downtime_unknown) {
     give_up(action.name +
             " was dropped: it dates from before a reboot, and the clock is not yet set");
     return;

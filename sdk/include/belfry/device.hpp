@@ -28,6 +28,7 @@ class Operation {
       : raw_{sizeof raw_, name, help, nullptr, 0, nullptr, 0}, parameters_(std::move(parameters)) {}
 
   Operation unsafe_to_repeat() && { return with(BELFRY_OPERATION_UNSAFE_TO_REPEAT, raw_.subject); }
+  Operation perishable() && { return with(BELFRY_OPERATION_PERISHABLE, raw_.subject); }
   Operation replaces_by(const char* subject) && { return with(BELFRY_OPERATION_REPLACES, subject); }
   Operation exclusive_by(const char* subject) && {
     return with(BELFRY_OPERATION_EXCLUSIVE, subject);

@@ -85,6 +85,9 @@ enum {
   BELFRY_OPERATION_EXCLUSIVE = 1U << 2U,
   /* With EXCLUSIVE: a higher priority cancels the attempt under way, which is made again later. */
   BELFRY_OPERATION_INTERRUPTIBLE = 1U << 3U,
+  /* A late one does harm, so one from before a reboot fails until the clock can tell its age.
+   * UNSAFE_TO_REPEAT includes this. Since interface 2. */
+  BELFRY_OPERATION_PERISHABLE = 1U << 4U,
 };
 
 /* Arrays of these end with an entry whose size is 0. A device whose `set` takes `output` and
