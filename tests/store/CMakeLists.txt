@@ -7,4 +7,4 @@ target_compile_options(memory_disk PRIVATE -O1)
 belfry_add_test(store
   SOURCES faults_test.cpp store_test.cpp
   LIBRARIES belfry_store memory_disk
-  PLUGINS puppet)
+  PLUGINS hose puppet)

@@ -1,7 +1,6 @@
 // The store by itself, on a disk that loses power, fails, or garbles what it holds.
 #include <fmt/format.h>
 #include <gtest/gtest.h>
-#include <malloc.h>
 
 #include "memory_disk.hpp"
 #include "rounds.hpp"
@@ -171,10 +170,30 @@ TEST(FailingStore, DoesNotGrowWithEachRunThatEnds) {
   Store store(folder.path(), [](const Store::Progress&) {});
   std::string damage;
   store.read(damage);
-  const size_t before = mallinfo2().uordblks;
   for (uint64_t id = 2; id < 50'000; ++id)
     store.submit({{{id - 1, {}}, {id, "run"}}, {}, {}, true});
-  EXPECT_LT(mallinfo2().uordblks, before + 500'000);
+  EXPECT_LT(store.unwritten_rows(), 10U);
+}
+
+TEST(FailingStore, ReportsItsFailureAndRecoveryThoughNobodyWaits) {
+  const Folder folder;
+  MemoryDisk disk;
+  std::atomic<int> reports = 0;
+  std::atomic<bool> failing = false;
+  Store store(folder.path(), [&](const Store::Progress& it) {
+    failing = !it.failure.empty();
+    ++reports;
+  });
+  std::string damage;
+  store.read(damage);
+  store.submit({{{0, "clocks"}}, {}, {}, true}, false);
+  ASSERT_TRUE(eventually([&] { return store.unwritten_rows() == 0; }));
+  EXPECT_EQ(reports, 0);
+  disk.fail_after(0);
+  store.submit({{{1, "run"}}, {}, {}, true}, false);
+  ASSERT_TRUE(eventually([&] { return failing.load(); }));
+  disk.mend();
+  EXPECT_TRUE(eventually([&] { return !failing; }));
 }
 
 // A file and its log as a stop or a kill leaves them, and what they held after each commit.

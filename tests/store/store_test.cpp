@@ -126,6 +126,19 @@ TEST(StateFile, IsPrivateAndLockedAgainstASecondBelfry) {
   }
 }
 
+// Each of these commits has a mark, so no line ever has one to itself.
+TEST(StateFile, GetsRoutineLinesThoughNobodyAsksForThem) {
+  LiveSite site(R"(device.p = { type = "hose", every = "10ms" }
+    rule = [{ id = "r", on = "p/**", recency = { type = "device", period = "1d" }, do = { action = "log", text = "x" } }])");
+  site.emit("stored");
+  const auto lines = [&] {
+    return Database(site.folder().path("state/state.db"), false)
+        .integer("SELECT count(*) FROM journal_routine");
+  };
+  const int64_t before = lines();
+  EXPECT_TRUE(eventually([&] { return lines() > before + 100; }));
+}
+
 // A site on a copy of the state file that an earlier belfry wrote, with its modem mended.
 void expect_whole(const std::string& fixture) {
   SCOPED_TRACE(fixture);
