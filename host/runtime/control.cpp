@@ -116,8 +116,8 @@ void Control::emit(const Value& message, const Reply& reply) const {
   const Value& signal = name_in(message, "signal");
   const Value& fields = message["fields"];
   const Mode mode = mode_of(message);
-  const uint64_t event =
-      services_.engine.signal(signal, fields.is_object() ? fields : Value(), mode);
+  if (!fields.is_object() && !fields.is_null()) throw SyntaxError("`fields` must be an object");
+  const uint64_t event = services_.engine.signal(signal, fields, mode);
   if (!message["by"].is_null())
     record_command(Value::object({{"emit", signal}, {"by", message["by"]}}), event, mode);
   reply_when_stored(Value::object({{"event", event}}), reply);

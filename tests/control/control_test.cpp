@@ -66,6 +66,7 @@ TEST_F(ControlSocket, RepliesRepeatTheIdAndBadRequestsGetErrors) {
   EXPECT_EQ(site_.reply_to(json(R"({"say":"sing","id":8})")),
             json(R"({"id":8,"error":"unknown command"})"));
   for (const auto& [request, error] : std::map<std::string, std::string>{
+           {R"({"say":"emit","signal":"x","fields":[1]})", "`fields` must be an object"},
            {R"({"say":"status","id":[]})", "`id` must be"},
            {R"({"say":"ack","alarm":"call","by":5})", "`by` must be"},
            {R"({"say":"status","parts":["alarm"]})", "did you mean `alarms`"},
