@@ -42,6 +42,10 @@ constexpr auto floods = std::to_array<Flood>({
     {"mqtt", nullptr,
      R"(rule = [{ id = 'flood', on = 'in/n/*', do = { action = 'in.publish', topic = 'out' } }])",
      "action = 'in.publish', topic = 'urgent', payload = '{at}'"},
+    // Each event is so much work that the broker can offer ten times what belfry takes.
+    {"tenfold", nullptr,
+     R"(rule = [{ id = 'flood', on = 'in/n/*', do = { action = 'out.take_in_turn',
+        to = ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h', 'i', 'j', 'k', 'l', 'm', 'n', 'o', 'p'] } }])"},
 });
 
 // mosquitto_pub is slower than belfry, so this writes the packets itself, at QoS 0.
@@ -74,6 +78,7 @@ bool measure(const Flood& flood, std::chrono::seconds length) {
   const Mosquitto broker("max_queued_messages 1000");
   const Subscriber urgent(broker, "urgent", "%U %p");
   const bool by_mqtt = flood.source == nullptr;
+  const bool out_by_mqtt = std::string_view(flood.emergency).find("publish") != std::string::npos;
   std::string rules = flood.rules;
   rules.insert(
       rules.find('[') + 1,
@@ -95,14 +100,15 @@ file = "{}")",
   const pid_t host = site.process().pid();
   const pid_t plugin = site.pid_of("in");
   const auto starts = [&] {
-    return by_mqtt ? fmt::format("{}", fmt::join(urgent.messages(), "\n"))
-                   : read_file(folder.path("starts"));
+    return out_by_mqtt ? fmt::format("{}", fmt::join(urgent.messages(), "\n"))
+                       : read_file(folder.path("starts"));
   };
   std::this_thread::sleep_for(500ms);
   // A report that is shed never becomes an event.
   const auto events = [&] {
     const Value status = site.status();
-    return std::max(status["counters"]["events"].number(), status["counts"]["shed"].number());
+    const bool reports = flood.name == std::string_view("points");
+    return (reports ? status["counts"]["shed"] : status["counters"]["events"]).number();
   };
   const double events_before = events();
   const size_t before = starts().size();
@@ -116,7 +122,7 @@ file = "{}")",
   };
   const auto half = peaks();
   const auto whole = peaks();
-  const auto delays = delays_in(starts().substr(before), by_mqtt ? 1e6 : 1);
+  const auto delays = delays_in(starts().substr(before), out_by_mqtt ? 1e6 : 1);
   publisher = {};
   const double handled = events() - events_before;
   site.kill();

@@ -113,9 +113,9 @@ do = [{{ action = "out.take_in_turn", to = "{{lookup('l' ~ '', 'all') ?? 0}}" }}
     pid = site.process().pid();
     seconds = all_threads_seconds_of(pid);
   } else if (growth.phase == Phase::reload) {
-    const double before = processor_seconds_of(pid);
+    const double before = main_thread_seconds(pid);
     if (site.reload(pack).status != 0) throw std::runtime_error("the reload was refused");
-    seconds = processor_seconds_of(pid) - before;
+    seconds = main_thread_seconds(pid) - before;
   }
   const Cost cost{seconds * 1000, mebibytes_of(pid, "VmHWM:")};
   site.kill();

@@ -148,9 +148,9 @@ TEST(Flood, OfClientsThatTakesEveryDescriptorCostsNothingAndPasses) {
   std::vector<std::optional<Descriptor>> clients(60);
   for (auto& client : clients) client = connect_to_site(site.folder().path("state"));
   ASSERT_TRUE(eventually([&] { return descriptors_of(pid) == 40; }));
-  const double before = processor_seconds_of(pid);
+  const double before = main_thread_seconds(pid);
   std::this_thread::sleep_for(1s);
-  EXPECT_LT(processor_seconds_of(pid) - before, 0.05);
+  EXPECT_LT(main_thread_seconds(pid) - before, 0.05);
   clients.clear();
   EXPECT_EQ(site.command({"status"}).status, 0);
 }

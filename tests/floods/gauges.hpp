@@ -33,8 +33,8 @@ inline ptrdiff_t descriptors_of(pid_t pid) {
       std::filesystem::directory_iterator("/proc/" + std::to_string(pid) + "/fd"));
 }
 
-// Of the main thread, which runs the loop.
-inline double processor_seconds_of(pid_t pid) {
+// The processor time of the thread that runs the loop.
+inline double main_thread_seconds(pid_t pid) {
   return std::stod(read_file("/proc/" + std::to_string(pid) + "/schedstat")) / 1e9;
 }
 
