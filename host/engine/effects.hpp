@@ -10,9 +10,10 @@ namespace belfry {
 
 enum class Priority : uint8_t { low, normal, high, emergency };
 
+inline constexpr std::array priority_words{"low", "normal", "high", "emergency"};
+
 inline const char* name_of(Priority priority) {
-  constexpr std::array names{"low", "normal", "high", "emergency"};
-  return names.at(static_cast<size_t>(priority));
+  return priority_words.at(static_cast<size_t>(priority));
 }
 
 using AttemptId = uint64_t;

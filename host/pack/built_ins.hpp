@@ -2,13 +2,14 @@
 
 #include <vector>
 
+#include "engine/effects.hpp"
 #include "language/declarations.hpp"
 
 namespace belfry {
 
 // In the order of Priority.
 inline const std::vector<std::string>& priority_names() {
-  static const std::vector<std::string> all{"low", "normal", "high", "emergency"};
+  static const std::vector<std::string> all(priority_words.begin(), priority_words.end());
   return all;
 }
 
