@@ -6,6 +6,7 @@
 
 #include <csignal>
 #include <fstream>
+#include <thread>
 
 #include "loader/child.hpp"
 #include "runtime/reply.hpp"
@@ -20,10 +21,18 @@ constexpr Duration patience = std::chrono::seconds(50);
 void give_way() {
   setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 5);
   std::ofstream("/proc/self/oom_score_adj") << 1000;
-#ifndef __SANITIZE_ADDRESS__
-  constexpr rlimit most_memory{rlim_t{512} << 20U, rlim_t{512} << 20U};
-  setrlimit(RLIMIT_DATA, &most_memory);
-#endif
+}
+
+// RLIMIT_DATA would count what the allocator has only reserved, which can be a gigabyte.
+[[noreturn]] void watch_memory(Wire& wire) {
+  constexpr int64_t most_bytes = int64_t{512} << 20U;
+  for (int64_t size = 0, resident = 0, of_files = 0;
+       (resident - of_files) * getpagesize() <= most_bytes;) {
+    std::this_thread::sleep_for(10ms);
+    std::ifstream("/proc/self/statm") >> size >> resident >> of_files;
+  }
+  wire.send(failure("that needed more than 512 MiB of memory, and was stopped"));
+  _exit(0);
 }
 
 }  // namespace
@@ -50,10 +59,9 @@ void run_as_job(Value (*work)(const Value& request)) {
   fcntl(socket_to_host, F_SETFD, FD_CLOEXEC);
   give_way();
   Wire wire{Descriptor(socket_to_host)};
+  const std::thread watch(watch_memory, std::ref(wire));
   try {
     if (const auto request = wire.receive()) wire.send(work(*request));
-  } catch (const std::bad_alloc&) {
-    wire.send(failure("that needed more than 512 MiB of memory, and was stopped"));
   } catch (const std::runtime_error& error) {
     wire.send(failure(error.what()));
   }
