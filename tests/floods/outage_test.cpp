@@ -136,21 +136,23 @@ TEST(Outage, OfRealPeersEndsWithEachActionOnceAndInOrderAndNothingGrown) {
   }
   EXPECT_THAT(await_failures(site, 24), AllOf(SizeIs(24), Each("sms.send expired after 1s")));
   const Use late = use_of(site);
-  // On the fast clock, each pause of a few milliseconds gets a note, so only errors count.
+  // On the fast clock a pause of a few milliseconds is a long one, and gets a note.
   const std::string complaints = site.process().err();
-  const auto printed = std::ranges::count_if(split(complaints, '\n'), [](std::string_view line) {
-    return line.find("error: ") != std::string_view::npos;
+  auto printed = split(complaints, '\n');
+  const size_t about_time = std::erase_if(printed, [](std::string_view line) {
+    return line.find("the clock was set") != std::string_view::npos ||
+           line.find("belfry stood still") != std::string_view::npos;
   });
   fmt::print(
-      "Hour 6 to 24: {:.1f} to {:.1f} MiB, {} to {} descriptors. {} errors journaled, {} errors "
-      "printed.\n",
+      "Hour 6 to 24: {:.1f} to {:.1f} MiB, {} to {} descriptors. {} errors journaled, {} lines "
+      "printed, and {} about the fast clock.\n",
       early.mebibytes, late.mebibytes, early.descriptors, late.descriptors,
-      site.journal("error").size(), printed);
+      site.journal("error").size(), printed.size(), about_time);
   EXPECT_LE(late.descriptors, early.descriptors + 8);  // a try to connect may be under way
   if (!sanitized) {
     EXPECT_LE(late.mebibytes, early.mebibytes + 4);
   }
-  EXPECT_LE(printed, is_full_run() ? 24 * 20 : 40);
+  EXPECT_THAT(printed, SizeIs(testing::Le(is_full_run() ? 24 * 20 : 40)));
 
   broker.start();
   modem.start();
