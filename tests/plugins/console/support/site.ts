@@ -12,7 +12,7 @@ import type { Entry, Status } from "../../../../plugins/console/pages/protocol";
 // The build defines these.
 declare const BUILD_FOLDER: string;
 declare const SOURCE_FOLDER: string;
-export const built = (name: string) => join(BUILD_FOLDER, name);
+export const built = (name: string) => join(process.env.BELFRY_UNDER_TEST ?? BUILD_FOLDER, name);
 export const source = (name: string) => join(SOURCE_FOLDER, name);
 
 // Tries until `check` stops throwing. The patience is generous, as tests share a slow machine.
