@@ -3,6 +3,7 @@
 //   growth [NAME]
 #include <fmt/format.h>
 
+#include "cost.hpp"
 #include "floods/gauges.hpp"
 #include "support/live_site.hpp"
 
@@ -75,21 +76,13 @@ constexpr auto growths = std::to_array<Growth>({
     {"reload-keys", 10'000, keys, Phase::reload},
 });
 
-struct Cost {
+struct Spent {
   double milliseconds = 1e9;
   double mebibytes = 1e9;
 };
 
-double all_threads_seconds_of(pid_t pid) {
-  clockid_t clock = 0;
-  timespec used{};
-  if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
-    throw std::runtime_error("belfry has gone");
-  return static_cast<double>(used.tv_sec) + (static_cast<double>(used.tv_nsec) / 1e9);
-}
-
 // The work ends when the rule `end` has reached everyone in lookup l's `all`, and left its note.
-Cost measure(const Growth& growth, size_t size) {
+Spent measure(const Growth& growth, size_t size) {
   const Folder folder;
   const std::string pack = fmt::format(R"({}
 [device.out]
@@ -105,27 +98,27 @@ do = [{{ action = "out.take_in_turn", to = "{{lookup('l' ~ '', 'all') ?? 0}}" }}
   if (!eventually([&] { return !read_file(folder.path("end")).empty(); }, 120s))
     throw std::runtime_error("the work did not end");
   pid_t pid = site.process().pid();
-  double seconds = all_threads_seconds_of(pid);
+  double seconds = processor_seconds(pid);
   if (growth.phase == Phase::start) {
     site.stop();
     site.folder().write("site.toml", growth.pack(0));
     site.start();
     pid = site.process().pid();
-    seconds = all_threads_seconds_of(pid);
+    seconds = processor_seconds(pid);
   } else if (growth.phase == Phase::reload) {
     const double before = main_thread_seconds(pid);
     if (site.reload(pack).status != 0) throw std::runtime_error("the reload was refused");
     seconds = main_thread_seconds(pid) - before;
   }
-  const Cost cost{seconds * 1000, mebibytes_of(pid, "VmHWM:")};
+  const Spent cost{seconds * 1000, mebibytes_of(pid, "VmHWM:")};
   site.kill();
   return cost;
 }
 
-Cost least_of_three(const Growth& growth, size_t size) {
-  Cost least;
+Spent least_of_three(const Growth& growth, size_t size) {
+  Spent least;
   for (int round = 0; round < 3; ++round) {
-    const Cost cost = measure(growth, size);
+    const Spent cost = measure(growth, size);
     least = {std::min(least.milliseconds, cost.milliseconds),
              std::min(least.mebibytes, cost.mebibytes)};
   }
@@ -142,8 +135,8 @@ int main(int count, char** words) try {
       "                  size   processor time, ms   times       memory, MiB   times\n");
   for (const Growth& growth : growths) {
     if (count > 1 && std::string_view(words[1]) != growth.name) continue;
-    const Cost small = least_of_three(growth, growth.size);
-    const Cost large = least_of_three(growth, growth.size * 10);
+    const Spent small = least_of_three(growth, growth.size);
+    const Spent large = least_of_three(growth, growth.size * 10);
     fmt::print("{:<14}{:>8}{:>12.1f}{:>9.1f}{:>8.1f}{:>11.1f}{:>7.1f}{:>8.1f}\n", growth.name,
                growth.size, small.milliseconds, large.milliseconds,
                large.milliseconds / small.milliseconds, small.mebibytes, large.mebibytes,
