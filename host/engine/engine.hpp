@@ -63,8 +63,9 @@ class Engine {
   Value shelve(std::string_view alarms, Duration length, const Value& by, Mode mode);
   // Brings the ends of a device's pulses forward, as it is about to stop.
   void end_pulses_of(std::string_view device);
-  // Takes in the records of alarms, runs and pulses that only another host had.
-  void inherit(std::span<const Value> records);
+  // Takes in the records of alarms, runs and pulses that only another host had, which made its
+  // last commit at least `their_age` ago.
+  void inherit(std::span<const Value> records, Duration their_age);
   void shed(std::string_view what, std::string_view owner, uint64_t count);
 
   // Of a requested attempt. Each does nothing once the attempt has been withdrawn.

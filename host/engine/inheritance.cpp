@@ -80,14 +80,17 @@ void AlarmInstance::inherit(const Value& saved, AlarmBatch& batch) {
   if (!saved["acknowledged_at"].is_null()) acknowledge(saved["by"], batch);
 }
 
-void Marks::drop_resettable() {
+void Marks::drop_resettable(Duration written_by) {
+  const auto is_older = [&](const auto& it) {
+    return it.second->written.steady <= written_by.count();
+  };
   for (auto& [name, table] : tables_) {
     if (table.stage == nullptr || table.stage->triggers().empty()) continue;
-    for (const Mode mode : both_modes) table.marks[mode].clear();
+    for (const Mode mode : both_modes) erase_if(table.marks[mode], is_older);
   }
 }
 
-void Alarms::limit_shelves(std::span<const Value> records) {
+void Alarms::limit_shelves(std::span<const Value> records, Duration placed_by) {
   ByMode<TextMap<Duration>> ends;
   for (const Value& saved : records) {
     if (saved["kind"] == "shelf" && saved["timer"].size() != 0)
@@ -98,7 +101,7 @@ void Alarms::limit_shelves(std::span<const Value> records) {
     for (auto& [source, shelf] : shelves_[mode]) {
       const Duration* theirs = find_in(ends[mode], source);
       const Duration end = std::max(theirs != nullptr ? *theirs : 0ms, core_.timers.now());
-      if (end >= shelf.timer.due()) continue;
+      if (shelf.placed > placed_by || end >= shelf.timer.due()) continue;
       core_.note({}, fmt::format("the shelf on {} is cut short to match the other host", source));
       shelf.timer.set(end);
       shelf.touch();
@@ -106,10 +109,12 @@ void Alarms::limit_shelves(std::span<const Value> records) {
   }
 }
 
-void Engine::inherit(std::span<const Value> records) {
-  // What keeps this host quiet may have been ended by something that only the other saw.
-  core_->marks.drop_resettable();
-  core_->alarms.limit_shelves(records);
+void Engine::inherit(std::span<const Value> records, Duration their_age) {
+  // What keeps this host quiet may have been ended by something that only the other saw. An event
+  // that changed nothing there can have come up to a minute after its last commit.
+  const Duration their_end = now() - their_age + 1min;
+  core_->marks.drop_resettable(their_end);
+  core_->alarms.limit_shelves(records, their_end);
   for (const Value& saved : records) {
     if (saved["kind"] == "firing") {
       announce_loss(*core_, saved["rule"], scope_in(saved["scope"]), "an unfinished run");

@@ -153,7 +153,7 @@ void StandbyFeed::inherit(const Value& legacy) {
   if (std::ranges::count(history_["inherited"].items(), legacy["id"]) != 0) return;
   history_.set("inherited", with_one_more(history_["inherited"], legacy["id"]));
   services_.committer.put(history_setting, history_, true);
-  services_.engine.inherit(legacy["records"].items());
+  services_.engine.inherit(legacy["records"].items(), Duration(legacy["age"].integer()));
   if (const int64_t left_out = legacy["left_out"].integer(); left_out != 0)
     services_.engine.shed("alarms and runs", "the other host", static_cast<uint64_t>(left_out));
   services_.journal.note({}, "both hosts have run by themselves; this one's state is kept");

@@ -71,7 +71,8 @@ std::optional<int64_t> first_event_apart(const Value& mine, const Value& theirs)
 Value legacy_of(Replica& replica, const Value& their_lineage, const Value& earlier) {
   const auto first_event = first_event_apart(lineage_of(replica), their_lineage);
   if (!first_event) return earlier;
-  const bool stale = age_of(replica).value_or(Duration::max()) > longest_fresh;
+  const std::optional<Duration> age = age_of(replica);
+  const bool stale = age.value_or(Duration::max()) > longest_fresh;
   // The winner ends the shelves that it is not given. Two legacies may disagree, and give none.
   const std::string shelves = earlier.is_null() ? "body ->> 'kind' = 'shelf'" : "false";
   Value records = Value::list();
@@ -92,7 +93,10 @@ Value legacy_of(Replica& replica, const Value& their_lineage, const Value& earli
       --left_out;
     }
   }
-  return Value::object({{"id", random_id()}, {"records", records}, {"left_out", left_out}});
+  return Value::object({{"id", random_id()},
+                        {"records", records},
+                        {"left_out", left_out},
+                        {"age", age.value_or(Duration::zero()).count()}});
 }
 
 Value save_reading(const HostClock::Reading& reading) {

@@ -1,6 +1,8 @@
 // The standby's parts that need no network.
 #include <gmock/gmock.h>
 
+#include "loader/plugin_catalog.hpp"
+#include "pack/pack.hpp"
 #include "standby/history.hpp"
 #include "standby/role.hpp"
 #include "store/state_file.hpp"
@@ -127,6 +129,28 @@ rule = [{ id = "door", on = "go", do = [{ action = "p.pulse", output = "door", f
   ASSERT_EQ(old.size(), 1U) << old;
   EXPECT_EQ(old.items()[0]["alarm"], "panic");
   EXPECT_EQ(old.items()[0]["stale"], true);
+}
+
+TEST(History, AHostThatStoppedLongAgoEndsOnlyTheShelvesOfItsOwnTime) {
+  struct Unheard final : Effects {
+    void request(const Request& /*request*/) override {}
+    void withdraw(AttemptId /*id*/) override {}
+    void record(const Entry& /*entry*/) override {}
+  } effects;
+  const Folder folder;
+  PluginCatalog catalog(folder.path());
+  const Loaded loaded = load_pack(folder.write("site.toml", "rule = []"), catalog, Use::check);
+  ASSERT_TRUE(loaded.pack) << loaded.summary();
+  Engine engine(effects, {});
+  engine.start({loaded.pack->program, WallTime(1000h)});
+  for (const char* alarm : {"early", "late"}) {
+    engine.shelve(alarm, 24h, "ann", Mode::live);
+    engine.advance_to(engine.now() + 1h);
+  }
+  engine.inherit({}, 90min);
+  const Value shelves = engine.status("shelves", 10);
+  ASSERT_EQ(shelves.size(), 1U) << shelves;
+  EXPECT_EQ(shelves.items()[0]["alarm"], "late");
 }
 
 void change_at_random(std::array<Sight, 2>& sights) {

@@ -157,6 +157,7 @@ Value Alarms::shelve(const AlarmCommand& command, Duration length) {
   } else {
     Shelf& shelf = shelves.try_emplace(source, *this, command.mode, source).first->second;
     shelf.by = command.by;
+    shelf.placed = core_.timers.now();
     shelf.timer.set_after(length);
     shelf.touch();
   }
@@ -238,6 +239,7 @@ Value Alarms::Shelf::save() const {
                         {"alarm", names.source()},
                         {"mode", name_of(mode)},
                         {"by", by},
+                        {"placed", placed.count()},
                         {"timer", timer.save()}});
 }
 
@@ -253,6 +255,7 @@ void Alarms::restore(const Record& record) {
     Shelf& shelf = shelves_[mode].try_emplace(source, *this, mode, source).first->second;
     shelf.adopt(record);
     shelf.by = body["by"];
+    shelf.placed = duration_in(body["placed"]);
     shelf.timer.restore(body["timer"]);
   }
 }

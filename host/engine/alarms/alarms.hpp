@@ -38,7 +38,7 @@ class Alarms {
   // Raises an instance that another host had. False if it is not active here afterwards.
   bool inherit(const Value& saved);
   // Ends each shelf no later than it ends among another host's records.
-  void limit_shelves(std::span<const Value> records);
+  void limit_shelves(std::span<const Value> records, Duration placed_by);
   Value status(size_t most);
   Value shelves() const;
 
@@ -62,6 +62,7 @@ class Alarms {
     Mode mode;
     Pattern names;
     Value by;
+    Duration placed{};
     Timer timer;
   };
 

@@ -61,7 +61,7 @@ class Marks {
   // Drops the marks that have expired.
   void sweep();
   // Drops those that a reset could have ended, unseen by this host.
-  void drop_resettable();
+  void drop_resettable(Duration written_by);
 
   // A load first unbinds every table, then binds those that the new pack uses.
   void unbind_all();
