@@ -128,15 +128,19 @@ TEST(StateFile, IsPrivateAndLockedAgainstASecondBelfry) {
 
 // Each of these commits has a mark, so no line ever has one to itself.
 TEST(StateFile, GetsRoutineLinesThoughNobodyAsksForThem) {
-  LiveSite site(R"(device.p = { type = "hose", every = "10ms" }
+  LiveSite site(R"(device.p = { type = "hose", every = "30ms" }
     rule = [{ id = "r", on = "p/**", recency = { type = "device", period = "1d" }, do = { action = "log", text = "x" } }])");
   site.emit("stored");
   const auto lines = [&] {
     return Database(site.folder().path("state/state.db"), false)
         .integer("SELECT count(*) FROM journal_routine");
   };
-  const int64_t before = lines();
-  EXPECT_TRUE(eventually([&] { return lines() > before + 100; }));
+  // The store also takes lines once 200 have gathered.
+  int64_t last = lines();
+  EXPECT_TRUE(eventually([&] {
+    const int64_t before = std::exchange(last, lines());
+    return before > 50 && last > before && last < before + 150;
+  }));
 }
 
 // A site on a copy of the state file that an earlier belfry wrote, with its modem mended.
