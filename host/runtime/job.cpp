@@ -23,14 +23,20 @@ void give_way() {
   std::ofstream("/proc/self/oom_score_adj") << 1000;
 }
 
+// In memory or swapped out, and without the files that are mapped.
+int64_t own_kibibytes() {
+  std::ifstream status("/proc/self/status");
+  int64_t total = 0;
+  for (std::string word; status >> word;) {
+    if (int64_t size = 0; (word == "RssAnon:" || word == "VmSwap:") && status >> size)
+      total += size;
+  }
+  return total;
+}
+
 // RLIMIT_DATA would count what the allocator has only reserved, which can be a gigabyte.
 [[noreturn]] void watch_memory(Wire& wire) {
-  constexpr int64_t most_bytes = int64_t{512} << 20U;
-  for (int64_t size = 0, resident = 0, of_files = 0;
-       (resident - of_files) * getpagesize() <= most_bytes;) {
-    std::this_thread::sleep_for(10ms);
-    std::ifstream("/proc/self/statm") >> size >> resident >> of_files;
-  }
+  while (own_kibibytes() <= int64_t{512} * 1024) std::this_thread::sleep_for(10ms);
   wire.send(failure("that needed more than 512 MiB of memory, and was stopped"));
   _exit(0);
 }

@@ -1,7 +1,6 @@
 #include "runtime/runtime.hpp"
 
 #include <fmt/format.h>
-#include <mimalloc.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -13,6 +12,7 @@
 #include "runtime/control.hpp"
 #include "runtime/devices.hpp"
 #include "runtime/service_manager.hpp"
+#include "runtime/spare_memory.hpp"
 #include "runtime/stage_watch.hpp"
 #include "runtime/standby_feed.hpp"
 #include "runtime/state_folder.hpp"
@@ -30,7 +30,7 @@ class Runtime final : private Effects, private Control::Site {
   std::vector<Diagnostic> run() {
     loop_.on_signals({SIGTERM, SIGINT, SIGHUP}, [this](int number) { signalled(number); });
     if (auto errors = start(); !errors.empty() || needs_pair()) return errors;
-    mi_collect(true);
+    return_spare_memory();
     loop_.post([this] { manager_.ready(); });
     loop_.run();
     journal_.note({}, "stopped");
@@ -174,9 +174,8 @@ class Runtime final : private Effects, private Control::Site {
     }
     committer_.when_stored([this, reply, errors](bool) {
       reply(Value::object({{"value", Value::object({{"errors", errors}})}}));
-      // Only the thread that read the old pack can give its memory back.
-      mi_collect(true);
-      loader_.post([] { mi_collect(true); });
+      return_spare_memory();
+      loader_.post(return_spare_memory);
     });
   }
 
@@ -262,10 +261,7 @@ class Runtime final : private Effects, private Control::Site {
 std::vector<Diagnostic> run_site(const std::string& site, const std::string& state_folder) {
   // A full disk, a limit on file size and a closed pipe are errors to handle, not reasons to die.
   for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
-#if MI_MALLOC_VERSION < 210
-  // There, mi_collect leaves an idle site with all the memory that reading its pack took.
-  mi_option_set(mi_option_decommit_delay, 0);
-#endif
+  keep_no_spare_memory();
   {
     Runtime runtime(site, state_folder);
     if (auto errors = runtime.run(); !runtime.needs_pair()) return errors;

@@ -4,6 +4,7 @@
 
 #include "loader/child.hpp"
 #include "loader/control_socket.hpp"
+#include "runtime/spare_memory.hpp"
 #include "runtime/standby_feed.hpp"
 #include "standby/pair.hpp"
 
@@ -35,6 +36,7 @@ int run(const std::vector<std::string>& words) {
   } else if (is("run", 3)) {
     for (const int number : {SIGHUP, SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
     setenv(feed_variable, "1", 1);
+    keep_no_spare_memory();
     Pair(words[1], words[2]).run();
   } else {
     std::cerr << usage;

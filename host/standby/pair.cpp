@@ -1,12 +1,11 @@
 #include "standby/pair.hpp"
 
-#include <mimalloc.h>
-
 #include <csignal>
 #include <filesystem>
 
 #include "language/lists.hpp"
 #include "loader/plugin_catalog.hpp"
+#include "runtime/spare_memory.hpp"
 #include "runtime/standby_feed.hpp"
 #include "standby/history.hpp"
 
@@ -115,7 +114,7 @@ void Pair::tick() {
   process_.tick(elapsed, covered());
   pass_legacy_on();
   // A copy of the whole state leaves much behind.
-  if (now_ % 10s < elapsed) mi_collect(true);
+  if (now_ % 10s < elapsed) return_spare_memory();
   report(true);
 }
 
