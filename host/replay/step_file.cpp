@@ -60,11 +60,9 @@ StepFile::StepFile(std::string path)
   read_ahead();
 }
 
+// A new thread starts on an idle core, where one that is woken often shares its waker's.
 void StepFile::read_ahead() {
-  auto task = std::make_shared<std::packaged_task<Block()>>(
-      [this, played = std::move(current_)]() mutable { return read(std::move(played)); });
-  coming_ = task->get_future();
-  reader_.post([task] { (*task)(); });
+  coming_ = std::async(std::launch::async, &StepFile::read, this, std::move(current_));
 }
 
 const StepFile::Block& StepFile::next() {

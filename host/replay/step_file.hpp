@@ -6,7 +6,6 @@
 #include <vector>
 
 #include <belfry/descriptor.hpp>
-#include <belfry/worker.hpp>
 
 #include "pack/step.hpp"
 
@@ -49,7 +48,6 @@ class StepFile {
   std::string unfinished_;
   Block current_;
   std::future<Block> coming_;
-  Worker reader_;
 };
 
 }  // namespace belfry
