@@ -66,7 +66,7 @@ constexpr auto growths = std::to_array<Growth>({
      [](size_t n) {
        return hose(n) + "[device.slow]\ntype = 'drain'\ntakes = '1h'\n" +
               rule("r", "in/n/{n}", "do = { action = 'slow.take_in_turn', to = '{n}' }") +
-              rule("stop", "in/end", "do = { action = 'cancel', rule = 'r' }");
+              rule("stop", "stop", "do = { action = 'cancel', rule = 'r' }");
      }},
     {"points", 10'000, [](size_t n) { return hose(n, "as = 'reports'"); }},
     {"recipients", 1000,
@@ -97,6 +97,8 @@ do = [{{ action = "out.take_in_turn", to = "{{lookup('l' ~ '', 'all') ?? 0}}" }}
   LiveSite site(pack);
   if (!eventually([&] { return !read_file(folder.path("end")).empty(); }, 120s))
     throw std::runtime_error("the work did not end");
+  // Each waits for a commit, or a small case could be over before any of it was stored.
+  for (const char* signal : {"stored", "stop"}) site.emit(signal);
   pid_t pid = site.process().pid();
   double seconds = processor_seconds(pid);
   if (growth.phase == Phase::start) {

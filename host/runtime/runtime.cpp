@@ -29,8 +29,10 @@ class Runtime final : private Effects, private Control::Site {
 
   std::vector<Diagnostic> run() {
     loop_.on_signals({SIGTERM, SIGINT, SIGHUP}, [this](int number) { signalled(number); });
+    be_thrifty(true);
     if (auto errors = start(); !errors.empty() || needs_pair()) return errors;
     return_spare_memory();
+    committer_.when_stored([](bool) { be_thrifty(false); });
     loop_.post([this] { manager_.ready(); });
     loop_.run();
     journal_.note({}, "stopped");
@@ -261,7 +263,6 @@ class Runtime final : private Effects, private Control::Site {
 std::vector<Diagnostic> run_site(const std::string& site, const std::string& state_folder) {
   // A full disk, a limit on file size and a closed pipe are errors to handle, not reasons to die.
   for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
-  keep_no_spare_memory();
   {
     Runtime runtime(site, state_folder);
     if (auto errors = runtime.run(); !runtime.needs_pair()) return errors;

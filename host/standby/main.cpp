@@ -36,7 +36,7 @@ int run(const std::vector<std::string>& words) {
   } else if (is("run", 3)) {
     for (const int number : {SIGHUP, SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
     setenv(feed_variable, "1", 1);
-    keep_no_spare_memory();
+    be_thrifty(true);
     Pair(words[1], words[2]).run();
   } else {
     std::cerr << usage;

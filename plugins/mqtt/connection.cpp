@@ -54,9 +54,14 @@ void Connection::rouse() const { eventfd_write(alarm_.get(), 1); }
 
 Duration Connection::beat() const { return std::min<Duration>(1s, broker_.timeout / 4); }
 
+void Connection::write() {
+  client_->write();
+  last_write_ = Clock::now();
+}
+
 // Waits for the broker once, and deals with what it has sent.
 void Connection::exchange(Lock& lock, Clock::time_point deadline) {
-  client_->write();
+  write();
   if (!client_->news.confirmed.empty()) return answer_confirmed(lock);
   if (!client_->fault().empty()) return;
 
@@ -181,7 +186,7 @@ void Connection::wake() {
 }
 
 // A lone publish goes out from this thread, which saves waking the other. Those that follow it
-// closely are left to that one, which sends them together.
+// closely are left to that one, which sends them together, unless a flood is holding it up.
 void Connection::publish(std::optional<uint64_t> attempt, const Publication& publication) {
   Lock lock(mutex_);
   if (!client_ || client_->stage() != Stage::connected || !client_->fault().empty()) {
@@ -195,7 +200,7 @@ void Connection::publish(std::optional<uint64_t> attempt, const Publication& pub
   }
   const bool alone = attempts_.empty();
   send(attempt, publication);
-  if (alone) client_->write();
+  if (alone || Clock::now() - last_write_ > 2ms) write();
   const bool unwritten = (client_->wanted_events() & POLLOUT) != 0 || !client_->fault().empty();
   if (unwritten && !std::exchange(will_write_, true)) rouse();
   if (alone && publication.qos == 0) answer_confirmed(lock);

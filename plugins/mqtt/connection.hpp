@@ -51,6 +51,7 @@ class Connection {
 
   template <class Condition>
   bool wait_one_beat(Lock& lock, const Condition& done);
+  void write();
   void exchange(Lock& lock, Clock::time_point deadline);
   void send(std::optional<uint64_t> attempt, const Publication& publication);
   void answer_confirmed(Lock& lock);
@@ -70,6 +71,7 @@ class Connection {
   Start start_ = Start::resume;
   bool heard_ = false;
   bool woken_ = false;
+  Clock::time_point last_write_;
   bool will_write_ = false;  // the waiting thread is awake, or has been roused
   std::chrono::milliseconds silence_{};
   std::unordered_map<int, uint64_t> attempts_;  // by the number of their publish
