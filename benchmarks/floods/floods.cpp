@@ -45,7 +45,8 @@ constexpr auto floods = std::to_array<Flood>({
     // Each event is so much work that the broker can offer ten times what belfry takes.
     {"tenfold", nullptr,
      R"(rule = [{ id = 'flood', on = 'in/n/*', do = { action = 'out.take_in_turn',
-        to = ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h', 'i', 'j', 'k', 'l', 'm', 'n', 'o', 'p'] } }])"},
+        to = ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h', 'i', 'j', 'k', 'l', 'm', 'n', 'o', 'p',
+              'q', 'r', 's', 't', 'u', 'v', 'w', 'x', 'y', 'z'] } }])"},
 });
 
 // mosquitto_pub is slower than belfry, so this writes the packets itself, at QoS 0.

@@ -139,6 +139,7 @@ void Engine::answered(AttemptId id, uint32_t outcome, std::string_view reason) {
 }
 
 bool Engine::has_changes() const { return core_->ledger.has_changes(); }
+size_t Engine::changed_parts() const { return core_->ledger.changed_parts(); }
 
 bool Engine::has_lazy_changes() const {
   return core_->ledger.has_lazy_changes() || core_->timers.any_on(Clock::watched);

@@ -76,6 +76,7 @@ class Engine {
   void answered(AttemptId id, uint32_t outcome, std::string_view reason);
 
   bool has_changes() const;
+  size_t changed_parts() const;
   // Whether the minute's full commit has anything to store.
   bool has_lazy_changes() const;
   // What has changed since the last call. Stored together, the records are a consistent state.

@@ -51,8 +51,9 @@ void Committer::wait(Callback callback, bool sync) {
   sync_wanted_ |= sync;
 }
 
+// A flood's groups close early, as no event is handled while one is gathered.
 void Committer::schedule() {
-  if (!for_next_batch_.empty()) {
+  if (!for_next_batch_.empty() || engine_.changed_parts() > rows_in_a_moment) {
     commit(false);
   } else if (engine_.has_changes() || !settings_.empty()) {
     soon_.fire_within(state_window);

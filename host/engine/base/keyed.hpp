@@ -102,10 +102,14 @@ class Keyed {
 
   // Oldest first.
   std::vector<Thing*> all() {
+    // With its id beside it, sorting does not visit each thing again and again.
+    std::vector<std::pair<uint64_t, Thing*>> by_age;
+    by_age.reserve(things_.size());
+    for (auto& [key, thing] : things_) by_age.emplace_back(thing->id(), thing.get());
+    std::ranges::sort(by_age);
     std::vector<Thing*> found;
-    found.reserve(things_.size());
-    for (auto& entry : things_) found.push_back(entry.second.get());
-    put_in_order(found);
+    found.reserve(by_age.size());
+    for (const auto& [id, thing] : by_age) found.push_back(thing);
     return found;
   }
 

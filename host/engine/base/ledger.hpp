@@ -56,6 +56,7 @@ class Ledger {
   void reserve_ids_below(uint64_t id) { next_id_ = std::max(next_id_, id); }
 
   bool has_changes() const { return !lists_[Durable::urgent].empty() || !erased_.empty(); }
+  size_t changed_parts() const { return lists_[Durable::urgent].size(); }
   bool has_lazy_changes() const { return !lists_[Durable::lazy].empty(); }
   std::vector<Record> take_changes(bool lazy_too);
   // Every part that has been taken or adopted, and has not changed since.
