@@ -44,9 +44,8 @@ constexpr auto floods = std::to_array<Flood>({
      "action = 'in.publish', topic = 'urgent', payload = '{at}'"},
     // Each event is so much work that the broker can offer ten times what belfry takes.
     {"tenfold", nullptr,
-     R"(rule = [{ id = 'flood', on = 'in/n/*', do = { action = 'out.take_in_turn',
-        to = ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h', 'i', 'j', 'k', 'l', 'm', 'n', 'o', 'p',
-              'q', 'r', 's', 't', 'u', 'v', 'w', 'x', 'y', 'z'] } }])"},
+     R"toml(rule = [{ id = 'flood', on = 'in/n/*', do = { action = 'out.take_in_turn',
+        to = "{lookup('staff', 'all')}" } }])toml"},
 });
 
 // mosquitto_pub is slower than belfry, so this writes the packets itself, at QoS 0.
@@ -95,8 +94,10 @@ every = "47ms"
 [device.out]
 type = "drain"
 takes = "1s"
-file = "{}")",
-                            rules, in, folder.path("starts")));
+file = "{}"
+[lookup.staff]
+all = [{}])",
+                            rules, in, folder.path("starts"), times(100, "'#',")));
   eventually([&] { return site.online("in"); });
   const pid_t host = site.process().pid();
   const pid_t plugin = site.pid_of("in");

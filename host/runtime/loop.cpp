@@ -14,6 +14,8 @@ namespace asio = boost::asio;
 using boost::system::error_code;
 using Unix = asio::local::stream_protocol;
 
+constexpr auto longest_share = std::chrono::milliseconds(2);
+
 struct Loop::State {
   template <class Callback>
   void turn(const Callback& callback) {
@@ -129,33 +131,41 @@ struct Channel::State : std::enable_shared_from_this<State> {
     socket.non_blocking(true);
   }
 
-  // One block a turn, so that a flood from one device cannot starve another.
   void read() {
     socket.async_read_some(asio::buffer(block),
                            [self = shared_from_this()](error_code error, size_t size) {
                              if (!self->socket.is_open()) return;
-                             self->loop.turn([&] {
-                               if (error || !self->deliver({self->block.data(), size}))
-                                 self->on_close();
-                             });
-                             if (!error && self->socket.is_open()) self->read();
+                             if (error) return self->loop.turn(self->on_close);
+                             self->inbox.add({self->block.data(), size});
+                             self->take_turn();
                            });
   }
 
-  // False if the other side does not speak in messages, or does not read them.
-  bool deliver(std::string_view bytes) {
-    inbox.add(bytes);
-    while (socket.is_open() && !cut_off) {
-      std::optional<Value> message;
-      try {
-        message = inbox.take();
-      } catch (const std::runtime_error&) {
-        return false;
-      }
-      if (!message) break;
-      on_message(*message);
+  // A turn is one block or a few milliseconds, so that a flood from one device cannot starve
+  // another, however much work each of its messages makes.
+  void take_turn() {
+    bool more = true;
+    loop.turn([&] {
+      const auto end = std::chrono::steady_clock::now() + longest_share;
+      while (more && std::chrono::steady_clock::now() < end) more = deliver_one();
+      if (cut_off && socket.is_open()) on_close();
+    });
+    if (!socket.is_open()) return;
+    if (!more) return read();
+    asio::post(loop.context, [self = shared_from_this()] {
+      if (self->socket.is_open()) self->take_turn();
+    });
+  }
+
+  bool deliver_one() {
+    std::optional<Value> message;
+    try {
+      if (socket.is_open() && !cut_off) message = inbox.take();
+    } catch (const std::runtime_error&) {
+      cut_off = true;
     }
-    return !cut_off;
+    if (message) on_message(*message);
+    return message.has_value();
   }
 
   // A failure is left for the reading side to find.
@@ -181,7 +191,7 @@ struct Channel::State : std::enable_shared_from_this<State> {
   std::string output;
   size_t written = 0;
   size_t most_unread = 0;
-  bool cut_off = false;
+  bool cut_off = false;  // the other side does not speak in messages, or does not read them
 };
 
 void Loop::State::send_output() {
