@@ -32,7 +32,7 @@ class Runtime final : private Effects, private Control::Site {
     be_thrifty(true);
     if (auto errors = start(); !errors.empty() || needs_pair()) return errors;
     return_spare_memory();
-    committer_.when_stored([](bool) { be_thrifty(false); });
+    settled_.fire_within(1s);
     loop_.post([this] { manager_.ready(); });
     loop_.run();
     journal_.note({}, "stopped");
@@ -253,6 +253,7 @@ class Runtime final : private Effects, private Control::Site {
   Devices devices_{services_};
   Control control_{services_, *this};
   LoopTimer engine_due_{loop_, [] {}};
+  LoopTimer settled_{loop_, [] { be_thrifty(false); }};
   LoopTimer second_{loop_, [this] { tick(); }};
   std::optional<StandbyFeed> feed_;
   Worker loader_;

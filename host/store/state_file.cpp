@@ -169,10 +169,9 @@ size_t StateFile::write(const Batch& batch) {
   // SQLite goes on writing to a file that has been deleted.
   if (inodes_of(path_) != inodes_)
     throw DatabaseError("a part of it was removed or replaced", true);
-  if (batch.verify) {
-    database_.run_script("PRAGMA shrink_memory");
-    verify_records(database_);
-  }
+  // A pack fills the cache with pages that are not needed again, and a check must read the disk.
+  if (batch.verify || batch.settings.contains("pack")) database_.run_script("PRAGMA shrink_memory");
+  if (batch.verify) verify_records(database_);
   database_.tidy_on_close(true);
   return left_out;
 }
