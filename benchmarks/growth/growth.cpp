@@ -18,7 +18,7 @@ enum class Phase : uint8_t {
 
 struct Growth {
   const char* name;
-  size_t size;  // the smaller
+  size_t size;  // of a large site; ten times as much is measured, and a hundred times
   std::string (*pack)(size_t);
   Phase phase = Phase::work;
 };
@@ -49,31 +49,31 @@ detect.sequence = [{ on = 'in/n/{n}' }, { after = '1h' }])");
 }
 
 constexpr auto growths = std::to_array<Growth>({
-    {"rules", 5000, rules},
-    {"lookups", 10'000,
+    {"rules", 500, rules},
+    {"lookups", 1000,
      [](size_t n) {
        return hose(n) +
               rule("r", "in/n/{n}", R"(do = { action = 'log', text = "{lookup('l', n)}" })") +
               "[lookup.l]\n" + times(n, "# = 'room #'\n");
      }},
-    {"keys", 10'000, keys},
-    {"payloads", 100'000,
+    {"keys", 1000, keys},
+    {"payloads", 10'000,
      [](size_t n) {
        return hose(200, fmt::format("bytes = {}", n)) +
               rule("r", "in/n/*", "do = { action = 'log', text = '{len(upper(padding))}' }");
      }},
-    {"queues", 10'000,
+    {"queues", 1000,
      [](size_t n) {
        return hose(n) + "[device.slow]\ntype = 'drain'\ntakes = '1h'\n" +
               rule("r", "in/n/{n}", "do = { action = 'slow.take_in_turn', to = '{n}' }") +
               rule("stop", "stop", "do = { action = 'cancel', rule = 'r' }");
      }},
-    {"points", 10'000, [](size_t n) { return hose(n, "as = 'reports'"); }},
-    {"recipients", 1000,
+    {"points", 1000, [](size_t n) { return hose(n, "as = 'reports'"); }},
+    {"recipients", 100,
      [](size_t n) { return hose(0) + "[lookup.l]\nall = [" + times(n, "'#',") + "]\n"; }},
-    {"state", 10'000, keys, Phase::start},
-    {"reload-rules", 5000, rules, Phase::reload},
-    {"reload-keys", 10'000, keys, Phase::reload},
+    {"state", 1000, keys, Phase::start},
+    {"reload-rules", 500, rules, Phase::reload},
+    {"reload-keys", 1000, keys, Phase::reload},
 });
 
 struct Spent {
@@ -134,15 +134,17 @@ int main(int count, char** words) try {
   using namespace belfry::test;
   fmt::print(
       "Goal: at ten times the size, at most ten times the cost.\n"
-      "                  size   processor time, ms   times       memory, MiB   times\n");
+      "                  size  processor time, ms: at 1, 10 and 100 times   memory, MiB\n");
   for (const Growth& growth : growths) {
     if (count > 1 && std::string_view(words[1]) != growth.name) continue;
-    const Spent small = least_of_three(growth, growth.size);
-    const Spent large = least_of_three(growth, growth.size * 10);
-    fmt::print("{:<14}{:>8}{:>12.1f}{:>9.1f}{:>8.1f}{:>11.1f}{:>7.1f}{:>8.1f}\n", growth.name,
-               growth.size, small.milliseconds, large.milliseconds,
-               large.milliseconds / small.milliseconds, small.mebibytes, large.mebibytes,
-               large.mebibytes / small.mebibytes);
+    const auto at = [&](size_t factor) { return least_of_three(growth, growth.size * factor); };
+    const std::array spent{at(1), at(10), at(100)};
+    fmt::print("{:<14}{:>8}", growth.name, growth.size);
+    for (const auto cost : {&Spent::milliseconds, &Spent::mebibytes}) {
+      fmt::print("{:>10.1f}{:>8.1f}{:>8.1f}  x{:<5.1f}x{:<5.1f}", spent[0].*cost, spent[1].*cost,
+                 spent[2].*cost, spent[1].*cost / spent[0].*cost, spent[2].*cost / spent[1].*cost);
+    }
+    fmt::print("\n");
     std::fflush(stdout);
   }
 } catch (const std::exception& error) {
