@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <poll.h>
 
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 
@@ -13,7 +14,7 @@ namespace belfry::test {
 namespace {
 
 constexpr int idle_seconds = 125;
-constexpr int events = 6000;
+constexpr int events = 30'000;  // long enough for marks to expire
 
 // Whole pages of the kernel's cache count, as they do on the card. A tmpfs counts nothing.
 double bytes_written_by(pid_t pid) {
@@ -44,6 +45,7 @@ void measure_idling(const LiveSite& site, pid_t host) {
       (spent() - before) * 100 / idle_seconds, commits, idle_seconds);
 }
 
+// A stop copies the rest of the log to the file, which must count too.
 void measure_writing(const Mosquitto& broker, const LiveSite& site, pid_t host) {
   const double before = bytes_written_by(host);
   const mqtt::Broker settings(Value::object({{"url", broker.url()}, {"timeout", 60'000}}),
@@ -63,8 +65,12 @@ void measure_writing(const Mosquitto& broker, const LiveSite& site, pid_t host) 
     serve(start + (i * 5ms));
   }
   const double fired = site.status()["counters"]["done"].number();
-  fmt::print("at {:.0f} a second, a fired event writes {:.0f} bytes (goal: under 2,048)\n",
-             fired / watch.seconds(), (bytes_written_by(host) - before) / fired);
+  const double rate = fired / watch.seconds();
+  kill(host, SIGTERM);
+  siginfo_t ended{};
+  waitid(P_PID, static_cast<id_t>(host), &ended, WEXITED | WNOWAIT);
+  fmt::print("at {:.0f} a second, a fired event writes {:.0f} bytes (goal: under 2,048)\n", rate,
+             (bytes_written_by(host) - before) / fired);
 }
 
 }  // namespace
