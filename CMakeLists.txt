@@ -24,6 +24,8 @@ if(BELFRY_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1 -D_GLIBCXX_ASSERTIONS")
   add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
+  # Otherwise each start of belfry spends half of its time on a million relocations.
+  string(APPEND CMAKE_EXE_LINKER_FLAGS " -no-pie")
 endif()
 if(BELFRY_SANITIZE_THREADS)
   set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1")
