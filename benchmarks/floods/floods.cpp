@@ -1,6 +1,6 @@
 // How soon an emergency starts while another device floods belfry, and what memory does meanwhile.
 //
-//   floods [SECONDS [NAME]]    each flood lasts 20 s by default
+//   floods [SECONDS [NAME]]    each flood lasts 20 s by default, and `tenfold` three times that
 #include <arpa/inet.h>
 #include <fmt/format.h>
 
@@ -20,6 +20,7 @@ struct Flood {
   const char* source;  // options of the hose; or null for a publisher on MQTT
   const char* rules;
   const char* emergency = "action = 'out.take', at = '{at}'";
+  int times_as_long = 1;  // a slow one takes longer to reach the limits, where memory levels off
 };
 
 constexpr const char* to_output =
@@ -45,7 +46,8 @@ constexpr auto floods = std::to_array<Flood>({
     // Each event is so much work that the broker can offer ten times what belfry takes.
     {"tenfold", nullptr,
      R"toml(rule = [{ id = 'flood', on = 'in/n/*', do = { action = 'out.take_in_turn',
-        to = "{lookup('staff', 'all')}" } }])toml"},
+        to = "{lookup('staff', 'all')}" } }])toml",
+     "action = 'out.take', at = '{at}'", 3},
 });
 
 // mosquitto_pub is slower than belfry, so this writes the packets itself, at QoS 0.
@@ -156,7 +158,8 @@ int main(int count, char** words) try {
       "flood        a second   count  median     99%   worst   half   end   half   end\n");
   bool met = true;
   for (const Flood& flood : floods) {
-    if (count < 3 || std::string_view(words[2]) == flood.name) met &= measure(flood, length);
+    if (count < 3 || std::string_view(words[2]) == flood.name)
+      met &= measure(flood, length * flood.times_as_long);
   }
   fmt::print("{}\n", met ? "The goals were met." : "A goal was missed.");
 } catch (const std::exception& error) {
