@@ -14,7 +14,15 @@ Record clocks_of(Core& core, Duration last_full_commit) {
                                         {"next_id", core.ledger.next_id()}})};
 }
 
+Value clocks_in(const std::vector<Record>& state) {
+  return !state.empty() && state.front().id == clocks_record ? state.front().body : Value();
+}
+
 }  // namespace
+
+Duration Engine::time_of(const std::vector<Record>& state) {
+  return duration_in(clocks_in(state)["steady"]);
+}
 
 Engine::Engine(Effects& effects, const Options& options)
     : core_(std::make_unique<Core>(effects, options)) {}
@@ -25,8 +33,7 @@ Engine::~Engine() = default;
 void Engine::start(Start start) {
   Core& core = *core_;
   core.timers.set_clocks(start.wall.time_since_epoch(), {});
-  if (!start.state.empty() && start.state.front().id == clocks_record) {
-    const Value& clocks = start.state.front().body;
+  if (const Value clocks = clocks_in(start.state); !clocks.is_null()) {
     core.timers.set_clocks(duration_in(clocks["steady"]), duration_in(clocks["watched"]));
     core.ledger.reserve_ids_below(count_in(clocks["next_id"]));
     start.first_event_id = std::max(start.first_event_id, count_in(clocks["next_event"]));

@@ -32,6 +32,9 @@ class Engine {
     uint64_t first_event_id = 1;  // if the journal has later events than the state
   };
 
+  // What `now` was when this state was taken.
+  static Duration time_of(const std::vector<Record>& state);
+
   Engine(Effects& effects, const Options& options);
   ~Engine();
 

@@ -95,7 +95,7 @@ void Committer::commit(bool full) {
       batch.state[record.id] = std::move(record.body);
     batch.settings = std::exchange(settings_, {});
     batch.settings.merge(std::exchange(lazy_settings_, {}));
-    batch.settings["clock"] = clock_->save();
+    batch.settings["clock"] = clock_->save(engine_.now());
     for (const auto& [name, value] : batch.settings) committed_settings_[name] = value;
     if (copy_) copy_(batch);
   }

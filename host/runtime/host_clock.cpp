@@ -35,12 +35,17 @@ HostClock::Reading HostClock::read() {
   return {boot, since_boot(), wall(), ntp_gettime(&ignored) != TIME_ERROR};
 }
 
-HostClock::HostClock(const Value& saved, Reading now) : last_(std::move(now)) {
+HostClock::HostClock(const Value& saved, Duration steady, Reading now) : last_(std::move(now)) {
   if (saved.is_null()) return;
+  // Formats 1 and 2 have the clocks of the commit itself.
+  const Duration into_minute = saved["by_the_minute"].boolean() ? steady % 1min : 0ms;
+  const auto then = [&](const char* clock) {
+    return Duration(saved[clock].integer()) + into_minute;
+  };
   const bool same_boot = saved["boot"] == last_.boot;
   const bool by_wall = !same_boot || saved["downtime_unknown"].boolean();
-  if (same_boot) downtime_ = last_.since_boot - Duration(saved["since_boot"].integer());
-  const Duration wall_gap = last_.wall - WallTime(Duration(saved["wall"].integer()));
+  if (same_boot) downtime_ = last_.since_boot - then("since_boot");
+  const Duration wall_gap = last_.wall - WallTime(then("wall"));
   if (by_wall) downtime_ = std::max(downtime_, wall_gap);
   downtime_ = std::max(downtime_, 0ms);
   downtime_unknown_ = by_wall && !last_.synchronised;
@@ -82,10 +87,12 @@ void HostClock::was_synchronised(Engine& engine) {
   engine.downtime_is_known();
 }
 
-Value HostClock::save() const {
+Value HostClock::save(Duration steady) const {
+  const Duration into_minute = steady % 1min;
   return Value::object({{"boot", last_.boot},
-                        {"since_boot", last_.since_boot.count()},
-                        {"wall", (last_.wall + behind_).time_since_epoch().count()},
+                        {"since_boot", (last_.since_boot - into_minute).count()},
+                        {"wall", (last_.wall + behind_ - into_minute).time_since_epoch().count()},
+                        {"by_the_minute", true},
                         {"downtime_unknown", downtime_unknown_}});
 }
 

@@ -21,8 +21,8 @@ class HostClock {
   static Duration since_boot();
   static WallTime wall();
 
-  // `saved` is from `save`, or null.
-  HostClock(const Value& saved, Reading now);
+  // `saved` is from `save`, or null, and `steady` is the engine's time in the same commit.
+  HostClock(const Value& saved, Duration steady, Reading now);
 
   // Sets the clocks in `start`.
   void prepare(Engine::Start& start) const;
@@ -31,7 +31,9 @@ class HostClock {
   bool downtime_unknown() const { return downtime_unknown_; }
   void was_synchronised(Engine& engine);
 
-  Value save() const;
+  // The clocks as they stood when the engine's minute began. So most commits find this unchanged,
+  // and SQLite leaves its page alone.
+  Value save(Duration steady) const;
 
  private:
   Reading last_;

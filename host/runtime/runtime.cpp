@@ -64,7 +64,8 @@ class Runtime final : private Effects, private Control::Site {
     devices_.remember(stored.settings);
     prepare(*loaded.pack);
     journal_.note({}, "started " + name_);
-    committer_.keep_time_by(clock_.emplace(stored.settings["clock"], HostClock::read()));
+    committer_.keep_time_by(
+        clock_.emplace(stored.settings["clock"], Engine::time_of(stored.state), HostClock::read()));
     Engine::Start start{
         .program = loaded.pack->program, .wall = {}, .state = std::move(stored.state)};
     start.first_event_id = static_cast<uint64_t>(stored.last_event_id) + 1;
@@ -211,7 +212,7 @@ class Runtime final : private Effects, private Control::Site {
     if (oddity.empty()) return;
     journal_.note({}, oddity);
     // Otherwise the next boot would take a step for downtime.
-    committer_.put("clock", clock_->save(), true);
+    committer_.put("clock", clock_->save(engine_.now()), true);
   }
 
   void after_turn() {

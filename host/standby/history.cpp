@@ -47,7 +47,7 @@ constexpr const char* set_points = "body ->> 'kind' = 'point' AND body ->> 'live
 std::optional<Duration> age_of(Replica& replica) {
   const Value clock = replica.setting("clock");
   Engine::Start start{.program = {}, .wall = {}};
-  HostClock(clock, HostClock::read()).prepare(start);
+  HostClock(clock, Duration(replica.progress()), HostClock::read()).prepare(start);
   return clock.is_null() || start.downtime_unknown ? std::nullopt : std::optional(start.downtime);
 }
 

@@ -13,7 +13,7 @@ namespace belfry {
 namespace {
 
 // Each commit rewrites a few part-filled pages, so small pages spare an SD card.
-constexpr int64_t page_size = 1024;
+constexpr int64_t new_files_page_size = 512;
 constexpr int64_t row_overhead = 32;
 // A number past this is damage, and no newer belfry's.
 constexpr int64_t last_likely_format = 255;
@@ -22,7 +22,7 @@ constexpr const char* to_format_2 =
     "BEGIN; ALTER TABLE state ADD checksum INTEGER; ALTER TABLE settings ADD checksum INTEGER;"
     "PRAGMA user_version = 2; COMMIT;";
 
-// Marks and journal lines may leave out their usual values.
+// Only bodies differ: marks, journal lines and the clock are cheaper to write.
 constexpr const char* to_format_3 = "PRAGMA user_version = 3";
 
 // A journal row's `through` is the bytes ever written to its table, which gives the table's size
@@ -133,7 +133,8 @@ StateFile::StateFile(const std::string& folder)
   database_.run_script(
       fmt::format("PRAGMA page_size = {}; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                   "PRAGMA secure_delete = FAST; PRAGMA cache_size = -512",
-                  page_size));
+                  new_files_page_size));
+  page_size_ = database_.integer("PRAGMA page_size");
   if (database_.integer("PRAGMA user_version") == 0) database_.run_script(to_format_1());
   if (database_.integer("PRAGMA user_version") == 1) database_.run_script(to_format_2);
   if (database_.integer("PRAGMA user_version") == 2) database_.run_script(to_format_3);
@@ -158,7 +159,7 @@ size_t StateFile::write(const Batch& batch) {
       std::exchange(log_size_, log) != log) {
     database_.run_script(
         fmt::format("PRAGMA wal_autocheckpoint = {}; PRAGMA journal_size_limit = {}",
-                    log / page_size, 2 * log));
+                    log / page_size_, 2 * log));
   }
   database_.run("BEGIN IMMEDIATE");
   write_state(batch);
@@ -240,7 +241,7 @@ void StateFile::trim(size_t section, int64_t most_bytes, WallTime oldest) {
 void StateFile::shrink_journal(int64_t largest_file) {
   const int64_t pages =
       database_.integer("PRAGMA page_count") - database_.integer("PRAGMA freelist_count");
-  int64_t room = largest_file - (pages * page_size);
+  int64_t room = largest_file - (pages * page_size_);
   if (room >= 0) return;
   Sizes sizes = bytes_written_;
   for (size_t i = 0; i < sizes.size(); ++i) {
@@ -250,7 +251,7 @@ void StateFile::shrink_journal(int64_t largest_file) {
   }
   for (const Section section : {Section::notable, Section::errors, Section::routine}) {
     const auto i = static_cast<size_t>(section);
-    const int64_t share = std::max(section == Section::routine ? room : room / 2, page_size);
+    const int64_t share = std::max(section == Section::routine ? room : room / 2, page_size_);
     trim(i, share, WallTime::min());
     room -= std::min(share, sizes.at(i));
   }

@@ -41,6 +41,7 @@ class StateFile {
   std::string path_;
   Database database_;
   std::array<uint64_t, 2> inodes_{};  // of the file and its log
+  int64_t page_size_ = 0;
   int64_t log_size_ = 0;
   Sizes bytes_written_{};
   std::array<std::string, journal_sections.size()> inserts_;

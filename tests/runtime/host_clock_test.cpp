@@ -3,6 +3,10 @@
 
 #include <gmock/gmock.h>
 
+#include <set>
+
+#include <belfry/json.hpp>
+
 #include "engine/program.hpp"
 
 namespace belfry::test {
@@ -28,7 +32,7 @@ Action pulse() {
 class Boot final : public Effects {
  public:
   Boot(const Value& saved_clock, std::vector<Record> state, const HostClock::Reading& now)
-      : clock(saved_clock, now) {
+      : clock(saved_clock, Engine::time_of(state), now) {
     auto program = std::make_shared<Program>();
     RuleSpec& rule = program->rules.emplace_back();
     rule.id = "r";
@@ -42,7 +46,7 @@ class Boot final : public Effects {
   Boot then(const HostClock::Reading& now) {
     auto state = engine.take_changes(true);
     std::ranges::sort(state, {}, &Record::id);
-    return {clock.save(), std::move(state), now};
+    return {clock.save(engine.now()), std::move(state), now};
   }
 
   void request(const Request& /*request*/) override { happened.emplace_back("pulse"); }
@@ -66,6 +70,19 @@ TEST_F(Clocks, WithinOneBootDowntimeIgnoresTheWallClock) {
   const Boot second = first.then({"first boot", 6min, noon + 48h, true});
   EXPECT_EQ(second.engine.now() - first.engine.now(), 5min);
   EXPECT_THAT(second.happened, testing::IsEmpty());
+}
+
+TEST_F(Clocks, WhatIsSavedChangesOnceAMinuteAndStillTellsTheDowntimeExactly) {
+  std::set<std::string> saved;
+  for (Duration ran = 0ms; ran < 3min; ran += 1237ms) {
+    first.clock.advance(first.engine, 1min + ran, noon + ran);
+    saved.insert(to_json(first.clock.save(first.engine.now())));
+    EXPECT_EQ(first.then({"first boot", 1min + ran + 7ms, noon, true}).engine.now(),
+              first.engine.now() + 7ms);
+    EXPECT_EQ(first.then({"second boot", 5s, noon + ran + 9s, true}).engine.now(),
+              first.engine.now() + 9s);
+  }
+  EXPECT_EQ(saved.size(), 3U);
 }
 
 TEST_F(Clocks, AfterARebootASynchronisedClockTellsTheDowntime) {

@@ -27,7 +27,7 @@ void Machine::start() {
   file_.emplace(folder_.path());
   last_line_ = stored.last_journal_id;
   clock_.emplace(
-      stored.settings["clock"],
+      stored.settings["clock"], Engine::time_of(stored.state),
       HostClock::Reading{std::to_string(boot_), now_ - booted_at_, wall(), synchronised_});
   Engine::Start start{program_, {}, std::move(stored.state)};
   clock_->prepare(start);
@@ -160,7 +160,7 @@ void Machine::commit(bool sync) {
   for (const auto& [id, body] : engine_->take_changes(false)) batch.state[id] = state_[id] = body;
   std::erase_if(state_, [](const auto& it) { return it.second.is_null(); });
   last_commit_ = ++commits_tried_;
-  batch.settings = {{"clock", clock_->save()}, {"commit", last_commit_}};
+  batch.settings = {{"clock", clock_->save(engine_->now())}, {"commit", last_commit_}};
   commits_[last_commit_] = {oracle, state_, now_, boot_};
   committing_ = true;
   file_->write(batch);

@@ -65,11 +65,13 @@ TEST(StateFile, DamageToTheJournalLosesNoState) {
   site.emit("press/a");
   site.stop();
   const std::string path = site.folder().path("state/state.db");
-  const int64_t page =
-      Database(path, false)
-          .integer("SELECT rootpage FROM sqlite_schema WHERE name = 'journal_routine'");
-  site.folder().write("state/state.db", read_file(path).replace(
-                                            static_cast<size_t>(page - 1) * 1024, 1024, 1024, 'x'));
+  const auto ask = [&](const char* sql) {
+    return static_cast<size_t>(Database(path, false).integer(sql));
+  };
+  const size_t page = ask("SELECT rootpage FROM sqlite_schema WHERE name = 'journal_routine'");
+  const size_t size = ask("PRAGMA page_size");
+  site.folder().write("state/state.db",
+                      read_file(path).replace((page - 1) * size, size, size, 'x'));
   for (int start = 0; start < 2; ++start) {
     site.start();
     site.emit("press/a");

@@ -181,11 +181,13 @@ Value Mark::save() const {
                                {"rule", table.rule},
                                {"type", table.type},
                                {"slot", slot},
-                               {"written", save_moment(written)}});
+                               {"at", written.steady}});
+  if (written.wall != written.steady) saved.add("ahead", written.wall - written.steady);
   if (state != true) saved.add("state", state);
   if (write_id != id() + 1) saved.add("write", write_id);
   if (mode != Mode::live) saved.add("mode", name_of(mode));
-  if (expires.steady != BELFRY_NEVER) saved.add("ends_steady", expires.steady);
+  if (expires.steady != BELFRY_NEVER)
+    saved.add("for", std::max(expires.steady, written.steady) - written.steady);
   if (expires.wall != BELFRY_NEVER) saved.add("ends_wall", expires.wall);
   return saved;
 }
@@ -200,8 +202,12 @@ void Marks::restore(const Record& record) {
   mark.adopt(record);
   mark.state = body["state"].is_null() ? true : body["state"];
   mark.write_id = body["write"].is_null() ? record.id + 1 : count_in(body["write"]);
-  mark.written = moment_in(body["written"]);
+  mark.written = moment_in(body["written"]);  // as formats 1 and 2 have it
   mark.expires = {end("ends_steady"), end("ends_wall")};
+  if (const Value& at = body["at"]; !at.is_null()) {
+    mark.written = {at.integer(), at.integer() + body["ahead"].integer()};
+    if (!body["for"].is_null()) mark.expires.steady = at.integer() + body["for"].integer();
+  }
   owner.first_expiry = sooner(owner.first_expiry, mark.expires);
 }
 
