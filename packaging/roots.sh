@@ -32,6 +32,8 @@ make_root() {
     --aptopt="$(apt-config dump Acquire | grep -iE '^Acquire::(Check-|https?::Proxy)' || true)
       Acquire::Languages none;" \
     "${@:3}" "$suite" "$folder.unfinished" "$mirror"
+  # A sandbox mounts over these, and cannot make them where the system is read-only.
+  "${as_root[@]}" touch "$folder.unfinished"/etc/{hosts,resolv.conf}
   "${as_root[@]}" mv -T "$folder.unfinished" "$folder"
 }
 
