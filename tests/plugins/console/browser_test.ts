@@ -296,11 +296,17 @@ siteTest("the console in Chromium", rules, async (site, context) => {
   await context.test("a silent, slept-through or closed connection shows as lost", async () => {
     const lost = phone.getByRole("alert").getByText("Connection lost");
     await follow(phone, "Now");
-    // The sockets stay open, as when a network goes silent.
+    // The sockets stay open, as when a network goes silent. A running host would end the child.
     const child = site.status().devices.console?.pid ?? assert.fail("the console has no process");
+    site.signal("SIGSTOP");
     process.kill(child, "SIGSTOP");
-    await lost.waitFor().finally(() => process.kill(child, "SIGCONT"));
-    assert.match(await phone.title(), /^CONNECTION LOST/);
+    try {
+      await lost.waitFor();
+      assert.match(await phone.title(), /^CONNECTION LOST/);
+    } finally {
+      process.kill(child, "SIGCONT");
+      site.signal("SIGCONT");
+    }
     await lost.waitFor({ state: "detached" });
 
     const atWaking = await phone.evaluate(async () => {
